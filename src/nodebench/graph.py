@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from scipy import sparse
 
 from nodebench.digests import digest
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Direction = Literal["in", "out", "both"]
 
@@ -36,11 +39,53 @@ def compact(matrix: sparse.sparray) -> sparse.csr_array:
 
 
 @dataclass(frozen=True, eq=False)
+class Events:
+    """Each time that an edge happened, in order of time. An undirected edge's event is listed one way round."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    times: np.ndarray
+    weights: np.ndarray
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.sources, self.targets, self.times, self.weights)
+
+    def where(self, keep: np.ndarray) -> "Events":
+        return Events(self.sources[keep], self.targets[keep], self.times[keep], self.weights[keep])
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """What is known of the nodes apart from their edges. Row i is node i.
+
+    `values` is a float32 matrix, or a table whose columns are float64 (numbers), `boolean` (flags),
+    `datetime64[s]` (dates) or `str` (categories and free text). Any cell of a table may be missing.
+    """
+
+    values: "pd.DataFrame | np.ndarray | sparse.csr_array"
+
+    @cached_property
+    def digest(self) -> str:
+        values = self.values
+        if isinstance(values, np.ndarray):
+            return digest(values.shape, values)
+        if isinstance(values, sparse.csr_array):
+            return digest(values.shape, values.indptr, values.indices, values.data)
+        from pandas.util import hash_pandas_object
+
+        return digest(list(values.columns), hash_pandas_object(values, index=False).to_numpy())
+
+
+@dataclass(frozen=True, eq=False)
 class Graph:
     """`adjacency[i, j]` is the weight of edge i -> j, always positive; an undirected graph is symmetric.
 
     `ids` holds each node's original id as `str`. In a user-item graph `is_item` marks the second side, and
-    an id may stand once on each side. `times`, when known, runs parallel to `adjacency.data`.
+    an id may stand once on each side. `times`, when known, runs parallel to `adjacency.data` and holds each
+    edge's first time; where some edge happened more than once, `repeats` holds every event.
+
+    `features` and `training_labels` are shown only to methods that read them, and are no part of `digest`.
     """
 
     adjacency: sparse.csr_array
@@ -48,6 +93,9 @@ class Graph:
     directed: bool
     is_item: np.ndarray | None = None
     times: np.ndarray | None = None
+    repeats: Events | None = None
+    features: Features | None = None
+    training_labels: "Labels | None" = None
 
     @classmethod
     def from_pairs(
@@ -94,16 +142,27 @@ class Graph:
     def digest(self) -> str:
         matrix = self.adjacency
         structure = (matrix.indptr, matrix.indices, matrix.data)
-        return digest(*structure, self.ids.tolist(), self.directed, self.is_item, self.times)
+        repeats = [self.repeats.digest] if self.repeats else []
+        return digest(*structure, self.ids.tolist(), self.directed, self.is_item, self.times, *repeats)
+
+    @cached_property
+    def events(self) -> Events | None:
+        """Every event, whether or not edges repeat. None without times."""
+        if self.repeats or self.times is None:
+            return self.repeats
+        sources, targets = self.adjacency.tocoo().coords
+        entries = np.flatnonzero(self.directed | (sources <= targets))
+        entries = entries[np.argsort(self.times[entries], kind="stable")]
+        return Events(sources, targets, self.times, self.adjacency.data).where(entries)
 
     def oriented(self, direction: Direction) -> "Graph":
         """`in` is the graph as written, `out` reverses its edges, `both` symmetrises them."""
         if not self.directed or direction == "in":
             return self
         if direction == "out":
-            return replace(self, adjacency=compact(self.adjacency.T), times=None)
+            return replace(self, adjacency=compact(self.adjacency.T), times=None, repeats=None)
         symmetric = compact(self.adjacency.maximum(self.adjacency.T))
-        return replace(self, adjacency=symmetric, directed=False, times=None)
+        return replace(self, adjacency=symmetric, directed=False, times=None, repeats=None)
 
     def unweighted(self) -> "Graph":
         return replace(self, adjacency=compact(self.adjacency > 0)) if self.weighted else self
@@ -147,12 +206,25 @@ class GivenSplit:
 
 
 @dataclass(frozen=True, eq=False)
+class NodeSplit:
+    """A split of the nodes that came with the data: sorted node numbers. `validation` may be empty."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     graph: Graph
     labels: Labels | None = None
     splits: tuple[GivenSplit, ...] = ()
+    node_splits: tuple[NodeSplit, ...] = ()
 
     @cached_property
     def digest(self) -> str:
         pairs = [array for split in self.splits for array in (split.test_edges, split.test_non_edges)]
-        return digest(self.graph.digest, self.labels.digest if self.labels else None, *pairs)
+        parts = [nodes for split in self.node_splits for nodes in (split.train, split.validation, split.test)]
+        features = [self.graph.features.digest] if self.graph.features else []
+        labels = self.labels.digest if self.labels else None
+        return digest(self.graph.digest, labels, *pairs, *parts, *features)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import optimize, sparse
 
 from nodebench.graph import Graph, compact
-from nodebench.kernels import trueskill
-from nodebench.kernels.products import as_table
+from nodebench.kernels.linalg.products import as_table
+from nodebench.kernels.pairs import trueskill
 from nodebench.methods import reuse
 from nodebench.methods.embeddings import _cycles, _hierarchy, atp
 from nodebench.methods.embeddings.atp import ATP, ENTRIES, reach_matrix

@@ -7,8 +7,9 @@ import pytest
 from sklearn.decomposition import NMF
 
 from nodebench.graph import Graph
-from nodebench.kernels import nmf, threads
-from nodebench.kernels.products import as_table
+from nodebench.kernels import threads
+from nodebench.kernels.linalg import nmf
+from nodebench.kernels.linalg.products import as_table
 from nodebench.methods.embeddings.boostne import BoostNE
 from nodebench.methods.embeddings.netmf import NetMF
 

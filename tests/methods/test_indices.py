@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from nodebench.errors import NodebenchError
 from nodebench.graph import Graph, compact
-from nodebench.kernels import pair_walks, threads
+from nodebench.kernels import threads
+from nodebench.kernels.pairs import pair_walks
 from nodebench.methods import registry
 from nodebench.methods.contract import dense
 from nodebench.methods.ranking import top_neighbors

@@ -6,8 +6,9 @@ import pytest
 from scipy import sparse
 
 from nodebench.graph import Graph, compact
-from nodebench.kernels import eigen, threads
-from nodebench.kernels.products import as_table, product
+from nodebench.kernels import threads
+from nodebench.kernels.linalg import eigen
+from nodebench.kernels.linalg.products import as_table, product
 from nodebench.methods import reuse
 from nodebench.methods.embeddings import _proximity
 from nodebench.methods.embeddings.netmf import NetMF

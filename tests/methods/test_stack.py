@@ -11,7 +11,7 @@ from nodebench import datasets
 from nodebench.evaluation.links import Links
 from nodebench.graph import Dataset, Graph, compact
 from nodebench.kernels import threads
-from nodebench.kernels.walk_profiles import WalkProfiles
+from nodebench.kernels.pairs.walk_profiles import WalkProfiles
 from nodebench.methods import checks, registry
 from nodebench.methods.combined import _pair_features, stack
 from nodebench.methods.combined._pair_features import PATH_CHANCES, PairFeatures

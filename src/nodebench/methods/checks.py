@@ -78,7 +78,7 @@ def check(method: Method, graph: Graph) -> None:
     neighbors, _ = top_neighbors(fitted, graph, nodes, 3)
     _require((neighbors != nodes[:, None]).all(), "a node must not be its own neighbour")
 
-    if "classify" in method.tasks:
+    if "vectors" in method.answers:
         vectors = fitted.vectors
         _require(vectors is not None and len(vectors) == n, "`classify` needs one vector per node")
         _require(np.isfinite(np.asarray(vectors)).all(), "vectors must be finite")

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar, TypeAlias
+from dataclasses import dataclass, replace
+from types import ModuleType
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, field_validator
@@ -14,12 +16,24 @@ from nodebench.graph import Direction, Graph
 Rows: TypeAlias = np.ndarray | sparse.csr_array
 Curves = Mapping[str, Sequence[float]]
 
+Answer = Literal["similar", "new_links", "vectors", "chances"]
+"""What a fit gives: `rows`; `link_rows` and `pairs`; `vectors`; or each label's chance, learnt from training labels."""
+
 # Scores are asked for in blocks of about this many, so that no n x n array appears.
 BLOCK_CELLS = 1 << 23
 
 
 def dense(rows: Rows) -> np.ndarray:
     return rows if isinstance(rows, np.ndarray) else rows.toarray()
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values that a search may try. Two whole bounds give whole numbers."""
+
+    low: float
+    high: float
+    log: bool = False
 
 
 class Diverged(NodebenchError):
@@ -34,7 +48,7 @@ class Fitted(ABC):
     """A fitted method. Nodes are numbers 0..n-1 in int32 arrays; a higher score means more similar."""
 
     vectors: np.ndarray | None = None
-    """One row per node, for methods that can enter `classify`."""
+    """One row per node, for methods that answer `vectors`."""
 
     curves: Curves = {}
     """Training curves by name, one value per epoch."""
@@ -90,14 +104,26 @@ class Method(BaseModel, ABC):
     version: ClassVar[int | str] = 1
     """Part of every key: raise it when results change, and they are computed anew."""
 
-    tasks: ClassVar[tuple[str, ...]] = ("similarity", "links")
+    answers: ClassVar[tuple[Answer, ...]] = ("similar", "new_links")
+    """It enters each task that asks for one of these."""
+
+    tasks: ClassVar[tuple[str, ...] | None] = None
+    """Names the tasks outright, in place of those that follow from `answers`."""
+
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {}
     """The values that the `full` suite sweeps, apart from `direction` and `steps`."""
+
+    ranges: ClassVar[Mapping[str, Range | Sequence[Any]]] = {}
+    """What a study with time to spare searches: a range or a list of choices for each parameter."""
 
     directions: ClassVar[tuple[Direction, ...]] = ("both",)
     """What is swept on a directed graph. Methods defined on undirected graphs only have `both`."""
 
     uses_weights: ClassVar[bool] = False
+    uses_features: ClassVar[bool] = False
+    uses_labels: ClassVar[bool] = False
+    """It is fitted once per split, on a graph with that split's `training_labels`."""
+
     stochastic: ClassVar[bool] = False
     lock_free: ClassVar[bool] = False
     """Threads race on shared vectors, so a seed repeats exactly on one thread only."""
@@ -117,6 +143,20 @@ class Method(BaseModel, ABC):
             raise ValueError(f"{cls.name} symmetrises the graph, so only `both` applies")
         return direction
 
+    @classmethod
+    def obstacle(cls, graph: Graph, answer: Answer) -> str | None:
+        """Why it cannot give this answer on this graph, as in "it needs the edges' times"; None if it can."""
+        return None
+
+    @classmethod
+    def readable(cls, graph: Graph) -> Graph:
+        """The graph without what the method does not read, so that its key need not depend on that."""
+        features = graph.features if cls.uses_features else None
+        labels = graph.training_labels if cls.uses_labels else None
+        if features is graph.features and labels is graph.training_labels:
+            return graph
+        return replace(graph, features=features, training_labels=labels)
+
     @abstractmethod
     def fit(self, graph: Graph, seed: int) -> Fitted: ...
 
@@ -127,6 +167,14 @@ class Method(BaseModel, ABC):
     def memory(self, graph: Graph) -> int:
         """Peak bytes of a fit and its queries, beyond the graph itself."""
         return 64 * graph.adjacency.nnz + 8 * min(BLOCK_CELLS, graph.node_count**2)
+
+    def seconds(self, graph: Graph) -> float:
+        """About how long a fit takes on one core. Its growth matters most: measured trials correct its scale."""
+        return 2e-7 * graph.adjacency.nnz
+
+    def row_seconds(self, graph: Graph) -> float:
+        """About how long it takes to rank all nodes for one."""
+        return 1e-8 * graph.node_count
 
     def restore(self, graph: Graph, arrays: Mapping[str, np.ndarray]) -> Fitted:
         """Rebuild a fit from its `arrays()`. A method that leaves this out is fitted again instead."""
@@ -139,3 +187,16 @@ class Method(BaseModel, ABC):
     def view(self, graph: Graph) -> Graph:
         """The graph as this setting reads it: oriented, and without weights unless it uses them."""
         return (graph if self.uses_weights else graph.unweighted()).oriented(self.direction)
+
+
+def method_in(module: ModuleType) -> type[Method]:
+    """The one method that a module defines."""
+    found = [
+        value
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Method) and value.__module__ == module.__name__
+        if "name" in vars(value)
+    ]
+    if len(found) != 1:
+        raise NodebenchError(f"{module.__file__} must define one Method with a `name`, not {len(found)}.")
+    return found[0]

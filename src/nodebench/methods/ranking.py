@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_limits
 
 from nodebench.graph import Graph
 from nodebench.kernels import threads
-from nodebench.kernels.topk import top_k
+from nodebench.kernels.pairs.topk import top_k
 from nodebench.methods.contract import BLOCK_CELLS, Fitted, Rows
 
 _NO_COLUMNS = np.empty(0, dtype=np.int32)

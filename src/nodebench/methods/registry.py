@@ -2,24 +2,28 @@
 
 import difflib
 import importlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from pydantic import ValidationError
 
 from nodebench.errors import NodebenchError
-from nodebench.methods.contract import Method
+from nodebench.methods.contract import Answer, Method, method_in
 
 ENTRY_POINTS = "nodebench.methods"
 
 
 @cache
-def _built_in() -> dict[str, str]:
-    files = sorted(Path(__file__).parent.glob("*/[!_]*.py"))
-    return {file.stem.replace("_", "-"): f"{__package__}.{file.parent.name}.{file.stem}" for file in files}
+def _built_in() -> dict[str, list[str]]:
+    """Each name's modules. Methods that give different answers may share a name, as the two `stack`s do."""
+    modules: dict[str, list[str]] = {}
+    for file in sorted(Path(__file__).parent.glob("*/[!_]*.py")):
+        modules.setdefault(file.stem.replace("_", "-"), []).append(
+            f"{__package__}.{file.parent.name}.{file.stem}"
+        )
+    return modules
 
 
 def _installed() -> dict[str, Any]:
@@ -32,29 +36,22 @@ def names() -> list[str]:
     return list(_built_in() | _installed())
 
 
-def method_in(module: ModuleType) -> type[Method]:
-    """The one method that a module defines."""
-    found = [
-        value
-        for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, Method) and value.__module__ == module.__name__
-        if "name" in vars(value)
-    ]
-    if len(found) != 1:
-        raise NodebenchError(f"{module.__file__} must define one Method with a `name`, not {len(found)}.")
-    return found[0]
+def find(reference: str, answering: Collection[Answer] = ()) -> type[Method]:
+    """Among methods of one name, the first that gives one of these answers, or else the first."""
+    kinds = variants(reference)
+    return next((kind for kind in kinds if set(kind.answers) & set(answering)), kinds[0])
 
 
-def find(reference: str) -> type[Method]:
-    """The method with this name, or the one in this Python file or these precomputed vectors."""
+def variants(reference: str) -> list[type[Method]]:
+    """The methods with this name, or the one in this Python file or these precomputed vectors."""
     if reference in _built_in():
-        return method_in(importlib.import_module(_built_in()[reference]))
+        return [method_in(importlib.import_module(module)) for module in _built_in()[reference]]
     if point := _installed().get(reference):
-        return point.load()
+        return [point.load()]
     if Path(reference).expanduser().exists():
         from nodebench.methods import external
 
-        return external.load(Path(reference).expanduser())
+        return [external.load(Path(reference).expanduser(), names())]
     close = difflib.get_close_matches(reference.lower(), names(), n=1)
     hint = f"Did you mean {close[0]}?" if close else "`nodebench methods` lists them."
     raise NodebenchError(f"There is no method or file named {reference!r}. {hint}")
@@ -82,7 +79,7 @@ def describe(reference: str) -> dict[str, Any]:
     return {
         "name": kind.name,
         "family": kind.family,
-        "tasks": list(kind.tasks),
+        "answers": list(kind.answers),
         "summary": (kind.__doc__ or "").strip().partition("\n")[0],
         "params": {
             name: field.default for name, field in kind.model_fields.items() if not field.is_required()

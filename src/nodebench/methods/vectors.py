@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from nodebench.graph import Graph
-from nodebench.methods.contract import Curves, Fitted, Method
+from nodebench.methods.contract import Answer, Curves, Fitted, Method
 
 PAIR_BLOCK = 1 << 12
 
@@ -85,7 +85,7 @@ class TwoRoleEmbedding(Fitted):
 class EmbeddingMethod(Method):
     """A method whose fit has vectors, so that it enters all three tasks and is stored."""
 
-    tasks: ClassVar[tuple[str, ...]] = ("similarity", "links", "classify")
+    answers: ClassVar[tuple[Answer, ...]] = ("similar", "new_links", "vectors")
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {"dim": (64, 128, 256, 512)}
     stochastic: ClassVar[bool] = True
 

@@ -29,7 +29,7 @@ def files_of(trial: Trial, dataset: Dataset) -> dict[str, bytes]:
     method, graph = trial.configured(), dataset.graph
     files = {DATASET: stored.encode(dataset)}
     arrays: dict[str, np.ndarray] = {}
-    if method.restorable or "classify" in method.tasks:
+    if method.restorable or "vectors" in method.answers:
         kept = fits.load(trial.fit_key(graph))
         with threads.limit(1):
             fitted = method.restore(graph, kept[0]) if kept else method.fit(graph, trial.seed)

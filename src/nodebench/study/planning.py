@@ -103,7 +103,9 @@ class _Planner:
                 continue
             kind = attachments.find(entry.method)
             label = entry.label or kind.name
-            if task not in kind.tasks:
+            if {"similarity": "similar", "links": "new_links", "classify": "vectors"}[
+                task
+            ] not in kind.answers:
                 if kind.family == "precomputed":
                     self.notes.append(f"{label} stays out of links: its vectors have seen the hidden edges.")
                 continue

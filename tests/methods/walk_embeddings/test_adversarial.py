@@ -5,10 +5,10 @@ import pytest
 from scipy import sparse
 
 from nodebench.graph import Graph, compact
-from nodebench.kernels.contexts import context_pairs
-from nodebench.kernels.pairs import BIAS, Batch, Loss, Model, Pairs, gradient, train_pairs
-from nodebench.kernels.sampling import alias_table, stream
-from nodebench.kernels.walks import Walker
+from nodebench.kernels.pairs.logistic import BIAS, Batch, Loss, Model, Pairs, gradient, train_pairs
+from nodebench.kernels.walks.contexts import context_pairs
+from nodebench.kernels.walks.random_walks import Walker
+from nodebench.kernels.walks.sampling import alias_table, stream
 from nodebench.methods.embeddings.dwns import Dwns, Proximity, shuffling_stride
 
 ROWS, DIM, COUNT = 9, 5, 30

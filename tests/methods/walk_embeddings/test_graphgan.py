@@ -4,8 +4,8 @@ import pytest
 from scipy.special import softmax
 
 from nodebench.graph import Graph
-from nodebench.kernels.pairs import BIAS, Model
-from nodebench.kernels.walks import END
+from nodebench.kernels.pairs.logistic import BIAS, Model
+from nodebench.kernels.walks.random_walks import END
 from nodebench.methods.embeddings import graphgan
 from nodebench.methods.embeddings.graphgan import GraphGan, generate, judged_pairs, rewarded_pairs
 

@@ -6,12 +6,12 @@ import pytest
 from scipy import sparse
 
 from nodebench.graph import Graph, compact
-from nodebench.kernels.origins import origin_steps
-from nodebench.kernels.sampling import stream
-from nodebench.kernels.simd import new_table
-from nodebench.kernels.skipgram import Steps
+from nodebench.kernels.simd.rows import new_table
+from nodebench.kernels.walks.sampling import stream
+from nodebench.kernels.walks.skipgram import Steps
+from nodebench.kernels.walks.start_steps import origin_steps
 from nodebench.methods.embeddings import line
-from nodebench.methods.embeddings._origins import train_origins
+from nodebench.methods.embeddings._walk_starts import train_origins
 from nodebench.methods.embeddings.line import Line, reconstruct
 from nodebench.methods.embeddings.nerd import Nerd
 from nodebench.methods.vectors import unit_rows

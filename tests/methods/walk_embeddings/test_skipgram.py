@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from nodebench.kernels.sampling import alias_table, stream
-from nodebench.kernels.simd import new_table
-from nodebench.kernels.skipgram import Steps, descend
-from nodebench.kernels.windows import huffman_paths, own_rows, window_steps
+from nodebench.kernels.simd.rows import new_table
+from nodebench.kernels.walks.sampling import alias_table, stream
+from nodebench.kernels.walks.skipgram import Steps, descend
+from nodebench.kernels.walks.windows import huffman_paths, own_rows, window_steps
 from nodebench.methods.embeddings._hot_rows import HOT_ROWS, HotRows
 
 

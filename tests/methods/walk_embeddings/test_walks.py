@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from nodebench.graph import Graph, compact
-from nodebench.kernels.sampling import ONE, alias_table, draw_many, stream
-from nodebench.kernels.walks import END, Walker
+from nodebench.kernels.walks.random_walks import END, Walker
+from nodebench.kernels.walks.sampling import ONE, alias_table, draw_many, stream
 from nodebench.methods.embeddings._corpus import Corpus
 
 

@@ -27,7 +27,7 @@ class Degree(Method):
 
     name = "degree"
     family = "baseline"
-    tasks = ("similarity", "links", "classify")
+    answers = ("similar", "new_links", "vectors")
 
     def fit(self, graph: Graph, seed: int) -> Fitted:
         return Popularity(graph)

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.graph import Graph, compact
-from nodebench.kernels.pair_walks import PairWalks, triangle_counts
-from nodebench.kernels.walk_profiles import LENGTH, ROOT, STEPS, SUMMARY, WalkProfiles
+from nodebench.kernels.pairs.pair_walks import PairWalks, triangle_counts
+from nodebench.kernels.pairs.walk_profiles import LENGTH, ROOT, STEPS, SUMMARY, WalkProfiles
 from nodebench.methods.indices._local import inverse, inverse_log
 
 PROFILE_CELLS = 1 << 24

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.graph import compact
-from nodebench.kernels import eigen
-from nodebench.kernels.products import as_table, product, without_noise
+from nodebench.kernels.linalg import eigen
+from nodebench.kernels.linalg.products import as_table, product, without_noise
 from nodebench.methods.embeddings._proximity import walk_spectrum
 from nodebench.methods.vectors import unit_rows
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from scipy import sparse
 
 from nodebench.graph import Direction, Graph, compact
-from nodebench.kernels import eigen
+from nodebench.kernels.linalg import eigen
 from nodebench.methods import reuse
 from nodebench.methods.combined._views import diffusion_view, smoothed, spectral_view
 from nodebench.methods.contract import Fitted, Method
@@ -57,7 +57,7 @@ class Blend(Method):
 
     name = "blend"
     family = "combined"
-    tasks = ("similarity",)
+    answers = ("similar",)
     grid = {"smoothing": (0, 6), "diffusion": (0.3, 0.0, 1.0), "prior": (3.0, 0.3, 20.0)}
     directions = ("in", "out", "both")
     stochastic = True

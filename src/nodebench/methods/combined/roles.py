@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from nodebench.graph import Graph
-from nodebench.kernels.pair_walks import triangle_counts
+from nodebench.kernels.pairs.pair_walks import triangle_counts
 from nodebench.methods import registry, reuse
 from nodebench.methods.contract import Fitted, Method
 from nodebench.methods.vectors import Embedding, EmbeddingMethod
@@ -46,7 +46,7 @@ class Roles(Method):
     name = "roles"
     family = "combined"
     citation = "After Henderson et al., It's who you know: graph mining using recursive structural features, KDD 2011"
-    tasks = ("classify",)
+    answers = ("vectors",)
     grid = {"depth": (0, 1, 2), "embedding": ("none", "netmf")}
     # Only through the embedding.
     stochastic = True

@@ -98,7 +98,7 @@ class Stack(Method):
 
     name = "stack"
     family = "combined"
-    tasks = ("links",)
+    answers = ("new_links",)
     stochastic = True
     version = 2
     preloads = ("sklearn.ensemble", "sklearn.neural_network")

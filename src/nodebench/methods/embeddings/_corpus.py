@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.kernels import threads
-from nodebench.kernels.sampling import stream
-from nodebench.kernels.walks import END, Walker
+from nodebench.kernels.walks.random_walks import END, Walker
+from nodebench.kernels.walks.sampling import stream
 
 CHUNK_POSITIONS = 1 << 14
 MOST_MADE_UP = 10

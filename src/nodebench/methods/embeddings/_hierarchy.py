@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from nodebench.kernels import trueskill
+from nodebench.kernels.pairs import trueskill
 
 PASSES = 15
 AGREEMENT = 0.95

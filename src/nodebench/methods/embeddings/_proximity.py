@@ -7,11 +7,11 @@ from pydantic import Field
 from scipy import sparse
 
 from nodebench.graph import Graph, compact
-from nodebench.kernels import eigen
-from nodebench.kernels.entries import keep_above_one
-from nodebench.kernels.products import product
-from nodebench.kernels.row_blocks import BLOCK_ROWS, KEPT_BYTES, Block, RowBlocks
-from nodebench.kernels.simd import new_table
+from nodebench.kernels.linalg import eigen
+from nodebench.kernels.linalg.entries import keep_above_one
+from nodebench.kernels.linalg.products import product
+from nodebench.kernels.linalg.row_blocks import BLOCK_ROWS, KEPT_BYTES, Block, RowBlocks
+from nodebench.kernels.simd.rows import new_table
 from nodebench.methods import EmbeddingMethod, reuse
 
 WALK_ROWS = 64  # Walks from this many nodes at once stay in cache.

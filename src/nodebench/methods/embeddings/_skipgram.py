@@ -9,10 +9,10 @@ from pydantic import Field
 
 from nodebench.graph import Direction, Graph
 from nodebench.kernels import threads
-from nodebench.kernels.sampling import alias_table, stream
-from nodebench.kernels.simd import new_table, padded
-from nodebench.kernels.skipgram import Steps, descend
-from nodebench.kernels.windows import huffman_paths, own_rows, window_steps
+from nodebench.kernels.simd.rows import new_table, padded
+from nodebench.kernels.walks.sampling import alias_table, stream
+from nodebench.kernels.walks.skipgram import Steps, descend
+from nodebench.kernels.walks.windows import huffman_paths, own_rows, window_steps
 from nodebench.methods.contract import Curves
 from nodebench.methods.embeddings._corpus import Corpus
 from nodebench.methods.embeddings._hot_rows import HOT_ROWS, HotRows

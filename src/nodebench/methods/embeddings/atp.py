@@ -8,8 +8,9 @@ from pydantic import Field
 from scipy import sparse
 
 from nodebench.graph import Direction, Graph, compact
-from nodebench.kernels import completion, nmf, reach
-from nodebench.kernels.row_blocks import KEPT_BYTES, RowBlocks
+from nodebench.kernels.linalg import completion, nmf
+from nodebench.kernels.linalg.row_blocks import KEPT_BYTES, RowBlocks
+from nodebench.kernels.pairs import reach
 from nodebench.methods import EmbeddingMethod, reuse
 from nodebench.methods.embeddings._cycles import acyclic
 from nodebench.methods.vectors import TwoRoleEmbedding

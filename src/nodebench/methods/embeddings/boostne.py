@@ -7,9 +7,9 @@ from pydantic import Field
 from scipy import sparse
 
 from nodebench.graph import Graph
-from nodebench.kernels import nmf
-from nodebench.kernels.entries import keep_above_product
-from nodebench.kernels.row_blocks import RowBlocks
+from nodebench.kernels.linalg import nmf
+from nodebench.kernels.linalg.entries import keep_above_product
+from nodebench.kernels.linalg.row_blocks import RowBlocks
 from nodebench.methods import Embedding
 from nodebench.methods.embeddings._proximity import ProximityMethod
 

@@ -8,11 +8,11 @@ from scipy import sparse
 
 from nodebench.graph import Graph, compact
 from nodebench.kernels import threads
-from nodebench.kernels.contexts import context_pairs, window_proximities
-from nodebench.kernels.pairs import Loss, Model, Pairs, train_pairs
-from nodebench.kernels.sampling import alias_table, stream
-from nodebench.kernels.simd import padded
-from nodebench.kernels.walks import Walker
+from nodebench.kernels.pairs.logistic import Loss, Model, Pairs, train_pairs
+from nodebench.kernels.simd.rows import padded
+from nodebench.kernels.walks.contexts import context_pairs, window_proximities
+from nodebench.kernels.walks.random_walks import Walker
+from nodebench.kernels.walks.sampling import alias_table, stream
 from nodebench.methods.embeddings._training import (
     NOISE_POWER,
     SampledMethod,

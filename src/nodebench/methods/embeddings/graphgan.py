@@ -6,11 +6,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from nodebench.graph import Graph
-from nodebench.kernels.graph_softmax import PATH_WINDOW, Scores, Tree, sample_trees
-from nodebench.kernels.pairs import BIAS, Loss, Model, Pairs, train_pairs
-from nodebench.kernels.sampling import stream
-from nodebench.kernels.simd import padded
-from nodebench.kernels.walks import END
+from nodebench.kernels.pairs.logistic import BIAS, Loss, Model, Pairs, train_pairs
+from nodebench.kernels.simd.rows import padded
+from nodebench.kernels.walks.graph_softmax import PATH_WINDOW, Scores, Tree, sample_trees
+from nodebench.kernels.walks.random_walks import END
+from nodebench.kernels.walks.sampling import stream
 from nodebench.methods.embeddings._training import SampledMethod, checked, mean_loss, race
 from nodebench.methods.embeddings.deepwalk import DeepWalk
 from nodebench.methods.vectors import Embedding, row_dots

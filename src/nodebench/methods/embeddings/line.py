@@ -6,11 +6,11 @@ from scipy import sparse
 
 from nodebench.graph import Graph, compact
 from nodebench.kernels import threads
-from nodebench.kernels.sampling import alias_table
-from nodebench.kernels.simd import new_table
-from nodebench.kernels.walks import Edges
-from nodebench.methods.embeddings._origins import WalkKind, train_origins
+from nodebench.kernels.simd.rows import new_table
+from nodebench.kernels.walks.random_walks import Edges
+from nodebench.kernels.walks.sampling import alias_table
 from nodebench.methods.embeddings._training import NOISE_POWER, SampledMethod, Start, effort
+from nodebench.methods.embeddings._walk_starts import WalkKind, train_origins
 from nodebench.methods.reuse import shared
 from nodebench.methods.vectors import Embedding, unit_rows
 

@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from nodebench.graph import Graph
-from nodebench.kernels import eigen
-from nodebench.kernels.products import without_noise
-from nodebench.kernels.row_blocks import KEPT_BYTES
+from nodebench.kernels.linalg import eigen
+from nodebench.kernels.linalg.products import without_noise
+from nodebench.kernels.linalg.row_blocks import KEPT_BYTES
 from nodebench.methods import Embedding
 from nodebench.methods.embeddings._proximity import ProximityMethod
 

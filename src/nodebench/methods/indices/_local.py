@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.graph import Graph
-from nodebench.kernels.pair_walks import PairWalks
-from nodebench.kernels.products import as_table, product
+from nodebench.kernels.linalg.products import as_table, product
+from nodebench.kernels.pairs.pair_walks import PairWalks
 from nodebench.methods.contract import BLOCK_CELLS, Fitted, Method, Rows
 
 # A sparse cell costs several times a dense one, and the formulas make temporaries.

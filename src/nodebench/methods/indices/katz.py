@@ -8,7 +8,7 @@ from scipy import sparse
 
 from nodebench.errors import NodebenchError
 from nodebench.graph import Graph
-from nodebench.kernels.panels import walk_of
+from nodebench.kernels.measures.panels import walk_of
 from nodebench.methods.contract import Fitted, Method
 from nodebench.methods.measures._queries import PanelQueries, panel_memory
 from nodebench.methods.measures._workspace import Workspace

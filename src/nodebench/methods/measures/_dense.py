@@ -8,10 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.graph import compact
-from nodebench.kernels import symmetric, threads
-from nodebench.kernels.lanes import aligned_zeros, new_panels
-from nodebench.kernels.panels import Lists, lists_of
-from nodebench.kernels.symmetric import AREA, TILE
+from nodebench.kernels import threads
+from nodebench.kernels.measures import symmetric
+from nodebench.kernels.measures.panels import Lists, lists_of
+from nodebench.kernels.measures.symmetric import AREA, TILE
+from nodebench.kernels.simd.columns import aligned_zeros, new_panels
 from nodebench.methods.contract import BLOCK_CELLS, Fitted
 from nodebench.resources import GB
 

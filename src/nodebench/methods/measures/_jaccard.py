@@ -11,8 +11,8 @@ from scipy import sparse
 
 from nodebench.graph import Graph, compact
 from nodebench.kernels import threads
-from nodebench.kernels.jacsim import LOCAL, add_common_terms
-from nodebench.kernels.panels import lists_of
+from nodebench.kernels.measures.jacsim import LOCAL, add_common_terms
+from nodebench.kernels.measures.panels import lists_of
 from nodebench.methods.contract import Fitted
 from nodebench.methods.measures._dense import Triangle, dense_memory
 from nodebench.methods.measures._measure import IteratedMeasure, averaging

@@ -8,9 +8,9 @@ from scipy import sparse
 
 from nodebench.graph import Graph
 from nodebench.kernels import threads
-from nodebench.kernels.jacsim_pruned import Scratch, Side, fill_rows, new_scratch
-from nodebench.kernels.panels import Lists, lists_of
-from nodebench.kernels.topk import top_k
+from nodebench.kernels.measures.jacsim_pruned import Scratch, Side, fill_rows, new_scratch
+from nodebench.kernels.measures.panels import Lists, lists_of
+from nodebench.kernels.pairs.topk import top_k
 from nodebench.methods.contract import BLOCK_CELLS, Fitted
 from nodebench.methods.measures._jaccard import JaccardMeasure, Term
 

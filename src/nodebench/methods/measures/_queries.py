@@ -8,7 +8,7 @@ from scipy import sparse
 
 from nodebench.graph import Graph
 from nodebench.kernels import threads
-from nodebench.kernels.panels import columns_to_rows
+from nodebench.kernels.measures.panels import columns_to_rows
 from nodebench.methods.contract import BLOCK_CELLS, Fitted, Rows
 from nodebench.methods.measures._workspace import Workspace
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.graph import Graph, compact
-from nodebench.kernels.panels import Walk, walk_of
+from nodebench.kernels.measures.panels import Walk, walk_of
 from nodebench.methods.contract import Fitted, Rows
 from nodebench.methods.measures._dense import Triangle, dense_memory, triangle_bytes
 from nodebench.methods.measures._measure import IteratedMeasure, averaging

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nodebench.kernels.lanes import new_panels
-from nodebench.kernels.panels import Walk, multiply, reach
+from nodebench.kernels.measures.panels import Walk, multiply, reach
+from nodebench.kernels.simd.columns import new_panels
 
 NO_FACTORS = np.empty(0, dtype=np.float32)
 _NO_NODES = np.empty(0, dtype=np.uint32)

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from nodebench.graph import Graph
-from nodebench.kernels.panels import lists_of
+from nodebench.kernels.measures.panels import lists_of
 from nodebench.methods.contract import Fitted
 from nodebench.methods.measures._dense import Triangle, dense_memory
 from nodebench.methods.measures._measure import IteratedMeasure, averaging

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from nodebench.graph import Graph, compact
-from nodebench.kernels.lanes import TINY
-from nodebench.kernels.panels import largest_change, walk_of
+from nodebench.kernels.measures.panels import largest_change, walk_of
+from nodebench.kernels.simd.columns import TINY
 from nodebench.methods.contract import Fitted, Rows
 from nodebench.methods.measures._measure import Measure, averaging
 from nodebench.methods.measures._queries import PanelQueries, panel_memory

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.graph import Graph
-from nodebench.kernels.panels import Lists, lists_of
+from nodebench.kernels.measures.panels import Lists, lists_of
 from nodebench.methods.contract import Fitted
 from nodebench.methods.measures._dense import Triangle, dense_memory
 from nodebench.methods.measures._measure import IteratedMeasure, averaging

@@ -6,7 +6,7 @@ from math import comb
 import numpy as np
 from scipy import sparse
 
-from nodebench.kernels.panels import lists_of
+from nodebench.kernels.measures.panels import lists_of
 from nodebench.methods.measures._dense import Triangle
 from nodebench.methods.measures._measure import averaging
 from nodebench.methods.measures._series import SeriesMeasure

@@ -8,8 +8,8 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from nodebench.kernels import threads
-from nodebench.kernels.products import add_product, add_transposed_product
-from nodebench.kernels.simd import new_table
+from nodebench.kernels.linalg.products import add_product, add_transposed_product
+from nodebench.kernels.simd.rows import new_table
 
 BLOCK_ROWS = 256
 KEPT_BYTES = 2 << 30

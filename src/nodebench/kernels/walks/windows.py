@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodebench.kernels.lean import lean
-from nodebench.kernels.sampling import draw, uniform
-from nodebench.kernels.simd import prefetch
-from nodebench.kernels.skipgram import FIRST, LAST, SKIPPED, TARGET_STOP, Steps
-from nodebench.kernels.walks import END
+from nodebench.kernels import no_allocation
+from nodebench.kernels.simd.rows import prefetch
+from nodebench.kernels.walks.random_walks import END
+from nodebench.kernels.walks.sampling import draw, uniform
+from nodebench.kernels.walks.skipgram import FIRST, LAST, SKIPPED, TARGET_STOP, Steps
 
 CACHED_NODES = 30_000
 
@@ -42,7 +42,7 @@ def huffman_paths(counts: np.ndarray) -> Codes:
     return codes
 
 
-@lean
+@no_allocation
 def _grow_tree(weights: np.ndarray, parent: np.ndarray, turn: np.ndarray, depth: np.ndarray) -> None:
     """Sorted leaves come first, and inner nodes are made in ascending order, so the lightest heads either run."""
     leaves = (len(weights) + 1) // 2
@@ -59,7 +59,7 @@ def _grow_tree(weights: np.ndarray, parent: np.ndarray, turn: np.ndarray, depth:
         depth[child] = depth[parent[child]] + 1
 
 
-@lean
+@no_allocation
 def _write_paths(leaves: np.ndarray, parent: np.ndarray, turn: np.ndarray, codes: Codes) -> None:
     bounds, rows, labels = codes
     for leaf, node in enumerate(leaves):
@@ -69,7 +69,7 @@ def _write_paths(leaves: np.ndarray, parent: np.ndarray, turn: np.ndarray, codes
             child = parent[child]
 
 
-@lean
+@no_allocation
 def window_steps(
     walks: np.ndarray,
     kept_share: np.ndarray,

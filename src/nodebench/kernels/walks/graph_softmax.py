@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodebench.kernels import kernel
-from nodebench.kernels.lean import lean
-from nodebench.kernels.sampling import uniform
-from nodebench.kernels.walks import END
+from nodebench.kernels import kernel, no_allocation
+from nodebench.kernels.walks.random_walks import END
+from nodebench.kernels.walks.sampling import uniform
 
 PATH_WINDOW = 2
 
@@ -43,7 +42,7 @@ class Tree(NamedTuple):
         )
 
 
-@lean
+@no_allocation
 def _prepare(scores: Scores, tree: Tree, place: int) -> None:
     """Grow the tree until this place's children are known, and take the softmax over them and its parent."""
     bounds, ends, dots, bias, component_size = scores
@@ -77,7 +76,7 @@ def _prepare(scores: Scores, tree: Tree, place: int) -> None:
         upward[place] = 1 / (1 + total * np.exp(highest - dots[edge_to[place]] - bias[node[parent[place]]]))
 
 
-@lean
+@no_allocation
 def _generate(scores: Scores, tree: Tree, back_to_root: bool, random: np.ndarray) -> int:
     """The place from which a walk from the root first steps up, or END if it is stuck at a child of the root."""
     _, parent, _, children, running_share, upward, _, _ = tree

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from nodebench.kernels.lean import inlined, lean
-from nodebench.kernels.sampling import alias_table, draw, uniform
-from nodebench.kernels.simd import prefetch
+from nodebench.kernels import inlined, no_allocation
+from nodebench.kernels.simd.rows import prefetch
+from nodebench.kernels.walks.sampling import alias_table, draw, uniform
 
 END = -1
 
@@ -39,7 +39,7 @@ def step(bounds: np.ndarray, ends: np.ndarray, alias: np.ndarray, node: int, ran
     return ends[_edge_from(bounds, alias, node, random)]
 
 
-@lean
+@no_allocation
 def advance(edges: Edges, walks: np.ndarray, first: int, last: int, random: np.ndarray) -> None:
     """Fill columns first..last with first-order steps. All walks move together, so their cache misses overlap."""
     bounds, ends, _, alias = edges
@@ -66,7 +66,7 @@ def _listed(ends: np.ndarray, start: int, stop: int, node: int) -> bool:
     return size > 0 and ends[start] == node
 
 
-@lean
+@no_allocation
 def _scanned_step(
     edges: Edges, reverse: Edges, before: int, node: int, p: float, q: float, point: float
 ) -> int:
@@ -85,7 +85,7 @@ def _scanned_step(
     return edges.ends[edges.bounds[node + 1] - 1]
 
 
-@lean
+@no_allocation
 def advance_biased(
     edges: Edges, reverse: Edges, walks: np.ndarray, p: float, q: float, random: np.ndarray
 ) -> None:

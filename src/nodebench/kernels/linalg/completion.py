@@ -6,9 +6,9 @@ The loss is the sum, over those entries, of (M[i, j] - s_i . t_j)^2 + penalty (|
 import numpy as np
 
 from nodebench.kernels import kernel, threads
-from nodebench.kernels.products import add_rows, as_table
-from nodebench.kernels.row_blocks import BLOCK_ROWS, RowBlocks
-from nodebench.kernels.simd import add_scaled, dot
+from nodebench.kernels.linalg.products import add_rows, as_table
+from nodebench.kernels.linalg.row_blocks import BLOCK_ROWS, RowBlocks
+from nodebench.kernels.simd.rows import add_scaled, dot
 
 CHUNK = 16  # Rows that are read twice while still in the first-level cache.
 STEPS = 2  # of conjugate gradients, per row and sweep

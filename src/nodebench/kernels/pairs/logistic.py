@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodebench.kernels.lean import inlined, lean
-from nodebench.kernels.simd import add_scaled, copy_row, dot, new_table, prefetch_row
+from nodebench.kernels import inlined, no_allocation
+from nodebench.kernels.simd.rows import add_scaled, copy_row, dot, new_table, prefetch_row
 
 BETA1, BETA2, ADAM_EPSILON = np.float32(0.9), np.float32(0.999), np.float32(1e-8)
 AHEAD = 4
@@ -89,7 +89,7 @@ def _loss_and_slope(score: float, label: float, floor: float) -> tuple[float, fl
     return -np.log(likelihood), sign * (likelihood - 1)
 
 
-@lean
+@no_allocation
 def gradient(
     model: Model, pairs: Pairs, start: int, stop: int, loss: Loss, batch: Batch
 ) -> tuple[int, float, float]:
@@ -147,7 +147,7 @@ def _adam(
     return value - rate * mean / (np.sqrt(abs(square)) + ADAM_EPSILON), mean, square
 
 
-@lean
+@no_allocation
 def adam_step(model: Model, batch: Batch, used: int, rate: float) -> None:
     """Move the batch's rows and their biases, and leave the batch empty."""
     table, means, squares, scalars = model
@@ -173,7 +173,7 @@ def adam_step(model: Model, batch: Batch, used: int, rate: float) -> None:
         slot_of[row], bias_gradients[slot] = -1, 0
 
 
-@lean
+@no_allocation
 def _train(
     model: Model, pairs: Pairs, size: int, loss: Loss, rate: float, batch: Batch
 ) -> tuple[float, float]:

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.graph import compact
-from nodebench.kernels.products import add_product, as_table, product
-from nodebench.kernels.simd import padded
+from nodebench.kernels.linalg.products import add_product, as_table, product
+from nodebench.kernels.simd.rows import padded
 
 Pairs = tuple[np.ndarray, np.ndarray]
 """Eigenvalues, and the eigenvectors as columns."""

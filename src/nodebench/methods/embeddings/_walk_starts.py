@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from nodebench.kernels.origins import origin_steps
-from nodebench.kernels.sampling import draw_many, stream
-from nodebench.kernels.skipgram import Steps, descend
-from nodebench.kernels.walks import END, Edges, advance
+from nodebench.kernels.walks.random_walks import END, Edges, advance
+from nodebench.kernels.walks.sampling import draw_many, stream
+from nodebench.kernels.walks.skipgram import Steps, descend
+from nodebench.kernels.walks.start_steps import origin_steps
 from nodebench.methods.embeddings._training import falling_rate, mean_loss, race
 
 CURVE_POINTS = 10

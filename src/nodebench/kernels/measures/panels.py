@@ -7,7 +7,7 @@ from scipy import sparse
 
 from nodebench.graph import compact
 from nodebench.kernels import kernel
-from nodebench.kernels.lanes import add_scaled, store_lanes, zero_lanes
+from nodebench.kernels.simd.columns import add_scaled, store_lanes, zero_lanes
 
 _SORTED_RUN = 1024
 

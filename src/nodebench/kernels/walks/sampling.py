@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from nodebench.kernels import kernel
-from nodebench.kernels.lean import inlined, lean
+from nodebench.kernels import inlined, kernel, no_allocation
 
 # A position hands `given` / ONE of its draws to `other`.
 ALIAS = np.dtype([("given", np.int32), ("other", np.int32)])
@@ -43,7 +42,7 @@ def alias_table(weights: np.ndarray, bounds: np.ndarray | None = None) -> np.nda
     return table
 
 
-@lean
+@no_allocation
 def _fill(table: np.ndarray, shares: np.ndarray, bounds: np.ndarray, waiting: np.ndarray) -> None:
     for span in range(len(bounds) - 1):
         start, stop = bounds[span], bounds[span + 1]

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from nodebench.kernels.lean import lean
-from nodebench.kernels.sampling import draw
-from nodebench.kernels.skipgram import FIRST, LAST, SKIPPED, TARGET_STOP, Steps
+from nodebench.kernels import no_allocation
+from nodebench.kernels.walks.sampling import draw
+from nodebench.kernels.walks.skipgram import FIRST, LAST, SKIPPED, TARGET_STOP, Steps
 
 
-@lean
+@no_allocation
 def origin_steps(
     walks: np.ndarray,
     stride: int,

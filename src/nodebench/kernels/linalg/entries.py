@@ -3,7 +3,7 @@
 import numpy as np
 
 from nodebench.kernels import kernel
-from nodebench.kernels.simd import dot
+from nodebench.kernels.simd.rows import dot
 
 
 @kernel

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nodebench.kernels import kernel
-from nodebench.kernels.simd import LANES, prefetch_row
-from nodebench.kernels.tiles import AHEAD, TILE, tile_gains, tile_update
+from nodebench.kernels.simd.rows import LANES, prefetch_row
+from nodebench.kernels.simd.skipgram import AHEAD, TILE, tile_gains, tile_update
 
 # The columns of `Steps.spans`.
 FIRST, LAST, SKIPPED, TARGET_STOP = range(4)

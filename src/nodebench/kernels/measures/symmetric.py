@@ -8,7 +8,8 @@ overlap. `mirror` ends an iteration. `first` and `last` count rows of tiles.
 import numpy as np
 
 from nodebench.kernels import kernel
-from nodebench.kernels.lanes import (
+from nodebench.kernels.measures.panels import Lists
+from nodebench.kernels.simd.columns import (
     add_scaled,
     add_transposed_square,
     copy_square,
@@ -17,7 +18,6 @@ from nodebench.kernels.lanes import (
     transpose_square,
     zero_lanes,
 )
-from nodebench.kernels.panels import Lists
 
 TILE = 32
 AREA = TILE * TILE

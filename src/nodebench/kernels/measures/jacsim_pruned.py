@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nodebench.kernels import kernel
-from nodebench.kernels.lanes import TINY
-from nodebench.kernels.panels import Lists
+from nodebench.kernels.measures.panels import Lists
+from nodebench.kernels.simd.columns import TINY
 
 
 class Side(NamedTuple):

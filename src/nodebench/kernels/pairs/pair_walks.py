@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.kernels import kernel, threads
-from nodebench.kernels.simd import prefetch
+from nodebench.kernels.simd.rows import prefetch
 
 # A binary search in a neighbour list costs about as much as this many sequential steps.
 SEARCH_COST = 16

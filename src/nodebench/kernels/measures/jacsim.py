@@ -3,8 +3,8 @@
 import numpy as np
 
 from nodebench.kernels import kernel
-from nodebench.kernels.panels import Lists
-from nodebench.kernels.symmetric import TILE
+from nodebench.kernels.measures.panels import Lists
+from nodebench.kernels.measures.symmetric import TILE
 
 # The scores among a node's in-neighbours are copied side by side, if there are no more than this.
 LOCAL = 2048

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.kernels import kernel, threads
-from nodebench.kernels.simd import INDEX, LANES, LINE, Emitter, Value, add_scaled, emitted, new_table
+from nodebench.kernels.simd.rows import INDEX, LANES, LINE, Emitter, Value, add_scaled, emitted, new_table
 
 STRIP = 64  # Eight running sums hide the latency of the multiply-add.
 ROWS_PER_TASK = 512

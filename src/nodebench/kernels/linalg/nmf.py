@@ -3,9 +3,9 @@
 import numpy as np
 
 from nodebench.kernels import kernel, threads
-from nodebench.kernels.products import as_table, without_noise
-from nodebench.kernels.row_blocks import RowBlocks
-from nodebench.kernels.simd import add_scaled
+from nodebench.kernels.linalg.products import as_table, without_noise
+from nodebench.kernels.linalg.row_blocks import RowBlocks
+from nodebench.kernels.simd.rows import add_scaled
 
 SWEEPS = 4  # over a factor's columns, for each product with the matrix, which costs far more
 

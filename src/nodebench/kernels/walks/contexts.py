@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from nodebench.kernels import kernel
-from nodebench.kernels.lean import lean
-from nodebench.kernels.pairs import Pairs
-from nodebench.kernels.sampling import draw
+from nodebench.kernels import kernel, no_allocation
+from nodebench.kernels.pairs.logistic import Pairs
+from nodebench.kernels.walks.sampling import draw
 
 NOISE_TRIES = 32
 
@@ -60,7 +59,7 @@ def window_proximities(
     return largest
 
 
-@lean
+@no_allocation
 def context_pairs(
     walks: np.ndarray,
     reaches: np.ndarray,

@@ -7,7 +7,7 @@ Six targets are what sixteen vector registers hold: twelve running sums and thei
 from collections.abc import Iterator
 from itertools import product
 
-from nodebench.kernels.simd import INDEX, LANES, Emitter, Value, emitted
+from nodebench.kernels.simd.rows import INDEX, LANES, Emitter, Value, emitted
 
 TILE = 6
 AHEAD = 18  # While a tile is updated, the targets this far down the list are fetched.

@@ -5,9 +5,8 @@ from llvmlite import ir
 from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from nodebench.kernels import kernel
-from nodebench.kernels.lean import inlined, lean
-from nodebench.kernels.simd import INDEX, LANES, Emitter, Value, emitted
+from nodebench.kernels import inlined, kernel, no_allocation
+from nodebench.kernels.simd.rows import INDEX, LANES, Emitter, Value, emitted
 
 STRIDE = 64
 
@@ -35,7 +34,7 @@ def _candidates(values: np.ndarray, start: int, stop: int, floor: float) -> int:
     return bits
 
 
-@lean
+@no_allocation
 def _offer(score: float, node: int, tie_rank: np.ndarray, scores: np.ndarray, nodes: np.ndarray) -> None:
     """Put a candidate into a heap whose root is the worst entry kept."""
     if score < scores[0] or (score == scores[0] and nodes[0] >= 0 and tie_rank[node] > tie_rank[nodes[0]]):

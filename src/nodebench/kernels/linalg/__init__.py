@@ -1,0 +1,1 @@
+"""Products, eigenpairs and factorisations of large sparse matrices."""

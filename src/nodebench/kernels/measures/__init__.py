@@ -1,0 +1,1 @@
+"""The iterations of SimRank and its relatives."""

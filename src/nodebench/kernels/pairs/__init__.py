@@ -1,0 +1,1 @@
+"""Scoring, comparing and ranking pairs of nodes."""

@@ -1,0 +1,1 @@
+"""Explicit vector instructions."""

@@ -1,0 +1,1 @@
+"""Random walks, and learning vectors from them."""

@@ -11,11 +11,11 @@ from nodebench.cli.options import (
     GraphArgument,
     MethodOption,
     ParamOption,
-    Reading,
     SeedOption,
     ThreadsOption,
     parse_params,
 )
+from nodebench.cli.reading import Reading
 
 if TYPE_CHECKING:
     from nodebench.graph import Graph

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from nodebench.cli.reading import Reading
+
 if TYPE_CHECKING:
     from nodebench.study.request import Options
 
@@ -30,55 +32,6 @@ AcceptChangesOption = Annotated[
 DryRunOption = Annotated[
     bool, Option("--dry-run", help="Show the missing trials and their memory; run nothing.")
 ]
-
-
-def _column(what: str) -> Any:
-    return Option(metavar="COLUMN", help=f"The {what} column, by name or by number from 1.")
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How to read the graph. None means not given."""
-
-    labels: Annotated[
-        str | None, Option(help="A file of node,label rows, or a folder with a file per label.")
-    ] = None
-    directed: Annotated[
-        bool | None, Option("--directed/--undirected", help="Default: as the file says, else undirected.")
-    ] = None
-    bipartite: Annotated[
-        bool | None,
-        Option("--bipartite/--no-bipartite", help="Sources and targets are different kinds of node."),
-    ] = None
-    source_column: Annotated[str | None, _column("source")] = None
-    target_column: Annotated[str | None, _column("target")] = None
-    weight_column: Annotated[str | None, _column("weight (or `none`)")] = None
-    time_column: Annotated[str | None, _column("time (or `none`)")] = None
-    header: Annotated[
-        bool | None, Option("--header/--no-header", help="Whether the first row names columns.")
-    ] = None
-    separator: Annotated[str | None, Option(help="One character, `tab` or `space`.")] = None
-    encoding: Annotated[
-        str | None, Option(help="Of text files that are not UTF-8 or UTF-16, such as cp1252.")
-    ] = None
-    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None
-    label_column: Annotated[
-        str | None,
-        Option("--label-column", "--label-attribute", help="The labels' column, or node attribute."),
-    ] = None
-    label_side: Annotated[
-        str | None, Option(help="In a user-item graph, who is labelled: source or target.")
-    ] = None
-    label_separator: Annotated[str | None, Option(help="What stands between several labels in one cell.")] = (
-        None
-    )
-    test_edges: Annotated[list[str] | None, Option(help="Your own link split; repeat for several.")] = None
-    test_non_edges: Annotated[list[str] | None, Option(help="That split's non-edges.")] = None
-
-    def given(self) -> dict[str, Any]:
-        """Keywords for `datasets.load` and `versions.source_of`."""
-        chosen = {name: value for name, value in vars(self).items() if value is not None}
-        return {name: tuple(value) if isinstance(value, list) else value for name, value in chosen.items()}
 
 
 @dataclass(frozen=True)

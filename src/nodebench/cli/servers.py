@@ -6,7 +6,8 @@ from typer import Argument, Exit, Option
 
 from nodebench import settings
 from nodebench.cli import output
-from nodebench.cli.options import AcceptChangesOption, DryRunOption, NameOption, Reading, Studying
+from nodebench.cli.options import AcceptChangesOption, DryRunOption, NameOption, Studying
+from nodebench.cli.reading import Reading
 from nodebench.errors import NodebenchError
 
 if TYPE_CHECKING:

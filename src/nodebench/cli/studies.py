@@ -10,10 +10,10 @@ from nodebench.cli.options import (
     DryRunOption,
     GraphArgument,
     NameOption,
-    Reading,
     Studying,
     ThreadsOption,
 )
+from nodebench.cli.reading import Reading
 from nodebench.errors import NodebenchError
 
 OutOption = Annotated[str, Option(metavar="DIR", help="The folder to write to.")]

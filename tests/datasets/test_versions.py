@@ -187,10 +187,10 @@ def test_a_damaged_or_absent_version_is_named(read, home):
 def test_a_newer_format_is_refused(read, write, home, monkeypatch):
     dataset = read("a,b\n").dataset
     with monkeypatch.context() as future:
-        future.setattr(stored, "FORMAT", 2)
+        future.setattr(stored, "FORMAT", 3)
         stored.save_dataset(dataset)
         versions.register(write("a,b\n"))
-    assert json.loads(Path(home, "store/datasets/graph/source.json").read_text())["format"] == 2
+    assert json.loads(Path(home, "store/datasets/graph/source.json").read_text())["format"] == 3
     for reading in (lambda: stored.open_dataset(dataset.digest), versions.registered):
-        with pytest.raises(NodebenchError, match=r"format 2.*Upgrade nodebench"):
+        with pytest.raises(NodebenchError, match=r"format 3.*Upgrade nodebench"):
             reading()

@@ -23,6 +23,10 @@ class Entry:
     graph: str
     labels: str | None = None
     splits: str | None = None
+    test_edges: str | None = None
+    features: str | None = None
+    node_splits: str | None = None
+    bipartite: bool = False
 
 
 @cache

@@ -6,6 +6,10 @@ prefixes:
   struc2vec: leoribeiro/struc2vec/77b4cc63e79a37b1496f340c7772d932038417ec/graph
   seal: muhanzhang/SEAL/ca1f019a15fb0c21796042165b4e6bee73981dd3/MATLAB/data
   walkpooling: DaDaCheng/WalkPooling/df01cfc293e429d09ad51f83bc831f3ca9ff098c/data/splitted
+  turbo-cf: jindeok/Turbo-CF/233f7f4d62c31f16879d5ef74e41edbc2f736503/dataset
+  lightgcn: gusye1234/LightGCN-PyTorch/947ca2b3b1d2d3545b114145710cb06c4e57b3d2/data/lastfm
+  gnn-benchmark: shchur/gnn-benchmark/1e72912a0810cdf27ae54fd589a3b43358a2b161/data/npz
+  heterophilous: yandex-research/heterophilous-graphs/a431395582e929d88271309716bea4fe24ce6318/data
 
 datasets:
   blogcatalog:
@@ -68,8 +72,57 @@ datasets:
     directed: false
     graph: seal/Router.mat
     splits: walkpooling/Router_split_
+  gowalla:
+    credit: Cho, Myers and Leskovec (2011); the split of He et al. (2020), as published by Park, Shin and Shin (2024)
+    directed: false
+    bipartite: true
+    graph: turbo-cf/gowalla_train.npz
+    test_edges: turbo-cf/gowalla_test.npz
+  lastfm:
+    credit: Cantador, Brusilovsky and Kuflik (2011); the split of He et al. (2020)
+    directed: false
+    bipartite: true
+    graph: lightgcn/data1.txt
+    test_edges: lightgcn/test1.txt
+  cora-2708:
+    credit: Sen et al. (2008), as published by Shchur et al. (2018)
+    directed: false
+    graph: gnn-benchmark/cora.npz
+    features: gnn-benchmark/cora.npz
+  citeseer:
+    credit: Sen et al. (2008), as published by Shchur et al. (2018)
+    directed: false
+    graph: gnn-benchmark/citeseer.npz
+    features: gnn-benchmark/citeseer.npz
+  chameleon:
+    credit: Rozemberczki, Allen and Sarkar (2021), as filtered by Platonov et al. (2023)
+    directed: false
+    graph: heterophilous/chameleon_filtered.npz
+    features: heterophilous/chameleon_filtered.npz
+    node_splits: heterophilous/chameleon_filtered.npz
+  minesweeper:
+    credit: Platonov et al. (2023)
+    directed: false
+    graph: heterophilous/minesweeper.npz
+    features: heterophilous/minesweeper.npz
+    node_splits: heterophilous/minesweeper.npz
+  tolokers:
+    credit: Likhobaba, Pavlichenko and Ustalov (2023), as published by Platonov et al. (2023)
+    directed: false
+    graph: heterophilous/tolokers.npz
+    features: heterophilous/tolokers.npz
+    node_splits: heterophilous/tolokers.npz
 
 sha256:
+  turbo-cf/gowalla_test.npz: dc80ad6472f698392a188b6296ad6165b589a8aeb67c2d8d40bb34ad681546df
+  turbo-cf/gowalla_train.npz: dc494c4f04608a0894d13e5e12201db6522f26098b09ab1994738ff9cd8b2abb
+  lightgcn/data1.txt: c82af3228cbbda2f55a39244de09ed93292894f1d0d9f1908ebb57e27598fded
+  lightgcn/test1.txt: de4417c0e6123284ce59a0934bcf5288ec1ec8774a18a1eef453c9952dfa48f9
+  gnn-benchmark/citeseer.npz: 280278b21b434c047922e8389518861416fb3ad39389c27865ff0e6bbb0aaab7
+  gnn-benchmark/cora.npz: 068e22d90c3849b4057dfb05851741428992af058efcd4e7ebb4186f3d581de2
+  heterophilous/chameleon_filtered.npz: bf46f07e1fb5249280447e5fe3100f3e82fc4b93ad1e13ffcfdec924b6ac0bb5
+  heterophilous/minesweeper.npz: e664c8dacf1e8ac466c2c09ed4b237bd2c5541f47a6eae9c6092cb87f16412b3
+  heterophilous/tolokers.npz: dacf3ac94cec53d03cd2adb5255c08b33dee1656c33ca8164a464bd9450a1667
   emb-vs-lb/datasets.zip: b9a3a5f44f842226f29f9d7091863155ed630e94d7e08c12d110ce63705e4685
   geltor/ground_truth/01.txt: 8995b692d13c206f27b7308d5501b3872e971a46d188c721049edfa18f62ecf7
   geltor/ground_truth/02.txt: fa4876db73d065371b8769aa3033973272522502d0c4f52a59001a94d1e85b8b

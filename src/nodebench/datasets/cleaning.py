@@ -23,7 +23,7 @@ from nodebench.datasets.records import (
     distinct,
     quoted,
 )
-from nodebench.graph import Graph, Labels, compact
+from nodebench.graph import Events, Graph, Labels, compact
 
 # Look-alikes are sought among this many of the first ids, and as many of the last.
 SUSPECTS = 50_000
@@ -80,6 +80,24 @@ def _symmetric(listed: Entries, log: Log) -> Entries:
     return replace(both, weights=written.weights)
 
 
+def _events(listed: Entries, directed: bool) -> Events:
+    """An undirected file that lists every event both ways alike has each event once."""
+    assert listed.times is not None
+    sources, targets = listed.rows, listed.columns
+    if not directed:
+        sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+    written = np.ones(len(sources)) if listed.weights is None else listed.weights
+    weights = written.clip(limits.MIN_WEIGHT, limits.MAX_WEIGHT).astype(np.float32)
+    order = np.lexsort((weights, targets, sources, listed.times))
+    events = Events(sources, targets, listed.times, weights).where(order)
+    if directed:
+        return events
+    forward, backward = (listed.rows < listed.columns)[order], (listed.rows > listed.columns)[order]
+    columns = (events.sources, events.targets, events.times, events.weights)
+    mirrored = all(np.array_equal(column[forward], column[backward]) for column in columns)
+    return events.where(~backward) if mirrored else events
+
+
 def build_graph(edges: EdgeRows, directed: bool, log: Log) -> Graph:
     ids, is_item, entries = _number_nodes(edges)
     size = len(ids)
@@ -89,6 +107,7 @@ def build_graph(edges: EdgeRows, directed: bool, log: Log) -> Graph:
     if zeros and entries.weights is not None:
         entries = entries[entries.weights != 0]
     listed = len(entries.keys)
+    rows = entries
     entries = entries.merged() if directed else _symmetric(entries, log)
 
     if entries.weights is None:
@@ -100,6 +119,10 @@ def build_graph(edges: EdgeRows, directed: bool, log: Log) -> Graph:
     indptr, indices = entries.row_starts(size), np.ascontiguousarray(entries.columns)
     adjacency = compact(sparse.csr_array((weights, indices, indptr), shape=(size, size)))
     graph = Graph(adjacency, ids, directed, is_item, entries.times)
+
+    if rows.times is not None and listed > graph.edge_count:
+        events = _events(rows, directed)
+        graph = replace(graph, repeats=events if len(events.times) > graph.edge_count else None)
 
     log.notes += _suspects(edges.ids, "id")
     linked = np.diff(indptr) > 0

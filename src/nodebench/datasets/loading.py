@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nodebench.datasets import catalogue, cleaning, demo, pairs, registry, rules, stored
+from nodebench.datasets import catalogue, cleaning, demo, files, pairs, registry, rules, stored
 from nodebench.datasets.options import NONE, Source, absolute, source_of
-from nodebench.datasets.readers import dispatch, label_table
-from nodebench.datasets.records import EdgeRows, LabelRows, distinct, quoted
+from nodebench.datasets.readers import dispatch, label_table, matrices
+from nodebench.datasets.records import EdgeRows, LabelRows, distinct, joined, quoted
 from nodebench.errors import NodebenchError
-from nodebench.graph import Dataset, GivenSplit, Graph
+from nodebench.graph import Dataset, Features, GivenSplit, Graph, NodeSplit, compact
 
 LABEL_COUNTS = ("labels_of_unknown_nodes", "blank_labels", "repeated_labels", "one_member_labels")
 
@@ -95,6 +95,10 @@ def _from_catalogue(name: str, options: Source, given_labels: Any) -> Loaded:
     else:
         edges = dispatch.read_edges(str(catalogue.locate(entry.graph)), _for_edges(options, given_labels))
         edges.directed = entry.directed
+        edges.bipartite = entry.bipartite or edges.bipartite
+        if entry.test_edges:
+            test = dispatch.read_edges(str(catalogue.locate(entry.test_edges)), options)
+            edges = joined([edges, test])
         labels = str(catalogue.locate(entry.labels)) if own_labels and entry.labels else options.labels
         loaded = _assemble(name, edges, options.model_copy(update={"labels": labels}), given_labels)
     dataset, summary = loaded.dataset, loaded.summary
@@ -105,6 +109,24 @@ def _from_catalogue(name: str, options: Source, given_labels: Any) -> Loaded:
         if entry.splits and not (options.directed or options.bipartite or options.test_edges):
             dataset = replace(dataset, splits=tuple(map(_published_split, catalogue.files(entry.splits))))
             summary["splits"] = len(dataset.splits)
+        graph = dataset.graph
+        if entry.test_edges:
+            ids = np.array(test.ids, dtype=object)
+            ends = [graph.locate(ids[test.sources]), graph.locate(ids[test.targets], items=True)]
+            dataset = replace(
+                dataset, splits=(GivenSplit(pairs.canonical_pairs(np.column_stack(ends), True)),)
+            )
+        if entry.features:
+            arrays = matrices.npz_variables(files.read_one(str(catalogue.locate(entry.features)), None))
+            values = compact(arrays["attr"]) if "attr" in arrays else arrays["node_features"]
+            masks = zip(*(arrays.get(f"{part}_masks", ()) for part in ("train", "val", "test")), strict=True)
+            node_splits = tuple(
+                NodeSplit(*(np.flatnonzero(mask).astype(np.int32) for mask in parts)) for parts in masks
+            )
+            dataset = replace(
+                dataset, graph=replace(graph, features=Features(values)), node_splits=node_splits
+            )
+        summary["splits"] = len(dataset.splits)
     return replace(loaded, dataset=dataset, source=options)
 
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -52,6 +52,19 @@ class EdgeRows:
     bipartite: bool = False
     labels: LabelRows | None = None
     notes: list[str] = field(default_factory=list)
+
+
+def joined(parts: list[EdgeRows]) -> EdgeRows:
+    ids, codes = distinct(name for part in parts for name in part.ids)
+    positions = np.split(codes, np.cumsum([len(part.ids) for part in parts]))
+    ends = {
+        name: np.concatenate(
+            [position[getattr(part, name)] for part, position in zip(parts, positions, strict=False)]
+        )
+        for name in ("sources", "targets", "nodes", "items")
+    }
+    weights = None if parts[0].weights is None else np.concatenate([part.weights for part in parts])
+    return replace(parts[0], ids=ids, rows=None, weights=weights, notes=[], **ends)
 
 
 def composed(text: str) -> str:

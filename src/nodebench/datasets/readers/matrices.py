@@ -16,7 +16,19 @@ from nodebench.datasets.readers.names import LABELS
 from nodebench.datasets.records import EdgeRows, as_text, distinct, quoted
 from nodebench.errors import NodebenchError
 
-USUAL_MATRICES = ("network", "net", "A", "adj", "adjacency", "adj_matrix", "W", "graph")
+USUAL_MATRICES = (
+    "network",
+    "net",
+    "A",
+    "adj",
+    "adjacency",
+    "adj_matrix",
+    "W",
+    "graph",
+    "edges",
+    "edge_index",
+)
+USUAL_FEATURES = ("attr", "attr_matrix", "node_features", "features", "attributes", "x")
 
 
 def from_matrix(
@@ -88,9 +100,13 @@ def read_matlab(file: File, options: ReadOptions) -> EdgeRows:
 
 
 def read_npz(file: File, options: ReadOptions) -> EdgeRows:
+    return _from_variables(file.name, npz_variables(file), options)
+
+
+def npz_variables(file: File) -> dict[str, Any]:
     with reading(file.name, "a .npz file"), np.load(io.BytesIO(file.data), allow_pickle=False) as archive:
         if "format" in archive:
-            return _from_variables(file.name, {"adj": sparse.load_npz(io.BytesIO(file.data))}, options)
+            return {"adj": sparse.load_npz(io.BytesIO(file.data))}
         variables = {}
         for name in archive:
             with suppress(ValueError):  # Pickled entries are never opened.
@@ -98,7 +114,7 @@ def read_npz(file: File, options: ReadOptions) -> EdgeRows:
         for stem in [name.removesuffix("indptr") for name in variables if name.endswith("indptr")]:
             *parts, shape = (variables.pop(stem + part) for part in ("data", "indices", "indptr", "shape"))
             variables[stem.rstrip("_.")] = sparse.csr_array(tuple(parts), shape=tuple(shape))
-    return _from_variables(file.name, variables, options)
+    return variables
 
 
 def _from_variables(file: str, variables: dict[str, Any], options: ReadOptions) -> EdgeRows:
@@ -116,12 +132,17 @@ def _from_variables(file: str, variables: dict[str, Any], options: ReadOptions) 
         raise NodebenchError(f"{file}: choose the adjacency matrix with --sheet. Its matrices: {listed}.")
     matrix = arrays.pop(found[0])
     edges = from_array(matrix, file, options)
-    size = len(edges.nodes)
+    if "node_labels" in arrays:
+        arrays["labels"] = arrays.pop("node_labels")
+    if "class_names" in arrays:
+        arrays["labels"] = arrays["class_names"][arrays["labels"]]
+    size = len(edges.nodes) or len(edges.ids)
+    nodes = [str(number) for number in range(size)]
     wanted = {options.label_column} | {name for name in arrays if name.casefold() in LABELS}
     attributes = {name: _per_node(arrays[name], size) for name in arrays if name in wanted}
     complete = {name: values for name, values in attributes.items() if len(values) == size}
     is_item = np.zeros(size, dtype=bool)
-    edges.labels = label_table.from_attributes(file, edges.ids[:size], complete, options, is_item)
+    edges.labels = label_table.from_attributes(file, nodes, complete, options, is_item)
     return edges
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from nodebench.graph import Graph
-from nodebench.methods.contract import Curves, Fitted
+from nodebench.methods.contract import Curves, Fitted, Range
 from nodebench.methods.vectors import Embedding, EmbeddingMethod, row_dots
 from nodebench.resources import MB
 
@@ -62,6 +62,12 @@ class Autoencoder(EmbeddingMethod):
     family = "autoencoder"
     version = 2
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {"dim": (64, 128, 256)}
+    ranges = {
+        **grid,
+        "beta": Range(2.0, 20.0, log=True),
+        "rate": Range(3e-4, 1e-2, log=True),
+        "epochs": Range(30, 300, log=True),
+    }
     # Torch's optimisers import its compiler when they are first built.
     preloads = ("torch", "torch._dynamo")
 
@@ -80,6 +86,7 @@ class Autoencoder(EmbeddingMethod):
     """An error on an edge counts beta squared times."""
 
     decay: float = Field(1e-4, ge=0, le=1000)
+    device: Literal["cpu", "cuda"] = "cpu"
 
     def restore(self, graph: Graph, arrays: Mapping[str, np.ndarray]) -> Fitted:
         return TrainedNetwork(arrays, self.activation)
@@ -88,3 +95,12 @@ class Autoencoder(EmbeddingMethod):
         n = graph.node_count
         layers = 80 * n * self.hidden + 32 * (n + self.hidden) * self.dim
         return super().memory(graph) + FIRST_FIT_BYTES + layers + 24 * row_blocks(n)[0].stop * n
+
+    def seconds(self, graph: Graph) -> float:
+        nodes = graph.node_count
+        layers = nodes * self.hidden * (4e-8 + 2e-10 * self.dim) + 2e-10 * graph.simple.nnz * self.hidden
+        reconstruction = nodes**2 * (3e-9 + 8e-11 * self.hidden)
+        return self.epochs * (0.002 + layers + reconstruction)
+
+    def row_seconds(self, graph: Graph) -> float:
+        return graph.node_count * (2e-9 + 5e-11 * self.hidden)

@@ -11,6 +11,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
+from nodebench.errors import NodebenchError
 from nodebench.graph import Graph
 from nodebench.kernels import threads
 from nodebench.methods.autoencoders._autoencoder import LAYERS, Autoencoder, TrainedNetwork, row_blocks
@@ -41,7 +42,9 @@ class Network:
     ) -> None:
         torch.set_num_threads(threads.count())
         self.method, self.gamma, self.node_count = method, gamma, graph.node_count
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = torch.device(method.device)
+        if method.device == "cuda" and not torch.cuda.is_available():
+            raise NodebenchError(f"{method.name}: device=cuda, but torch finds no CUDA device here.")
         n, adjacency = graph.node_count, graph.simple
         self.lists = self._tensor(adjacency.indices), self._tensor(adjacency.indptr[:-1])
         self.degrees = self._tensor(graph.degrees.astype(np.float32))[:, None]

@@ -1,5 +1,8 @@
 """MTGAE."""
 
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
 import numpy as np
 from pydantic import Field, field_validator
 from scipy import sparse
@@ -7,7 +10,7 @@ from scipy import sparse
 from nodebench.graph import Graph
 from nodebench.methods import registry, reuse
 from nodebench.methods.autoencoders._autoencoder import Autoencoder, row_blocks
-from nodebench.methods.contract import Fitted, Rows, dense
+from nodebench.methods.contract import Fitted, Range, Rows, dense
 from nodebench.methods.indices._local import LocalIndex, LocalScores
 from nodebench.methods.indices.mlnp import Mlnp
 
@@ -44,6 +47,8 @@ class Mtgae(Autoencoder):
     name = "mtgae"
     citation = Mlnp.citation
     grid = {"dim": (64, 128), "gamma": (1, 5, 20)}
+    ranges = {**Autoencoder.ranges, "gamma": Range(1.0, 20.0, log=True), "similarity": ("mlnp", "cn", "ra")}
+    ablation: ClassVar[Mapping[str, Any]] = {"gamma": 0}
 
     similarity: str = "mlnp"
     """The method, at its defaults, whose scores are M."""

@@ -13,7 +13,11 @@ from nodebench.kernels.linalg.products import product
 from nodebench.kernels.linalg.row_blocks import BLOCK_ROWS, KEPT_BYTES, Block, RowBlocks
 from nodebench.kernels.simd.rows import new_table
 from nodebench.methods import EmbeddingMethod, reuse
+from nodebench.methods.contract import Range
+from nodebench.methods.embeddings._costs import SETUP_SECONDS, cache_slowdown, product_seconds
 
+FILLED_SHARE = 0.15  # Of all pairs, about this share have an entry in Y.
+EIGEN_PRODUCTS = 60
 WALK_ROWS = 64  # Walks from this many nodes at once stay in cache.
 
 
@@ -110,6 +114,7 @@ class ProximityMethod(EmbeddingMethod):
 
     uses_weights: ClassVar[bool] = True
     preloads: ClassVar[tuple[str, ...]] = ("scipy.sparse.csgraph",)
+    ranges = {**EmbeddingMethod.grid, "window": (1, 2, 3, 5, 10, 20), "negatives": Range(0.25, 10, log=True)}
 
     window: int = Field(10, ge=1, le=100)
     form: Literal["auto", "small", "large"] = "auto"
@@ -138,6 +143,25 @@ class ProximityMethod(EmbeddingMethod):
     def proximity_bytes(self, graph: Graph) -> int:
         """Only entries of M above its mean are kept, and on real graphs those are fewer than half."""
         return 16 * graph.adjacency.nnz if self.exact and self.window == 1 else 4 * graph.node_count**2
+
+    def proximity_entries(self, graph: Graph) -> float:
+        return graph.simple.nnz if self.exact and self.window == 1 else FILLED_SHARE * graph.node_count**2
+
+    def spectrum_seconds(self, graph: Graph) -> float:
+        if self.exact:
+            return 0
+        nodes = graph.node_count
+        width = min(nodes, eigen.search_width(self.rank))
+        products = EIGEN_PRODUCTS * product_seconds(graph.simple.nnz + 8 * nodes, width)
+        return products * cache_slowdown(graph, width) + 1e-9 * nodes * width**2
+
+    def proximity_seconds(self, graph: Graph) -> float:
+        """To make every block of rows once."""
+        nodes, entries = graph.node_count, graph.simple.nnz
+        if not self.exact:
+            return SETUP_SECONDS + nodes**2 * (4e-9 + 3e-11 * min(nodes, self.rank))
+        walks = (self.window - 1) * product_seconds(entries + 16 * nodes, nodes)
+        return SETUP_SECONDS + 1e-7 * entries + walks + 4e-9 * nodes**2 * (self.window > 1)
 
     def workspace_bytes(self, graph: Graph) -> int:
         vectors = 0 if self.exact else 6 * eigen.search_width(self.rank)

@@ -13,11 +13,13 @@ from nodebench.kernels.simd.rows import new_table, padded
 from nodebench.kernels.walks.sampling import alias_table, stream
 from nodebench.kernels.walks.skipgram import Steps, descend
 from nodebench.kernels.walks.windows import huffman_paths, own_rows, window_steps
-from nodebench.methods.contract import Curves
+from nodebench.methods.contract import Curves, Range
 from nodebench.methods.embeddings._corpus import Corpus
+from nodebench.methods.embeddings._costs import SETUP_SECONDS, cache_slowdown
 from nodebench.methods.embeddings._hot_rows import HOT_ROWS, HotRows
 from nodebench.methods.embeddings._training import (
     NOISE_POWER,
+    RATES,
     SampledMethod,
     Start,
     falling_rate,
@@ -29,6 +31,7 @@ from nodebench.methods.vectors import Embedding
 
 class WalkMethod(SampledMethod):
     directions: ClassVar[tuple[Direction, ...]] = ("in", "out", "both")
+    ranges = {**SampledMethod.grid, "window": Range(1, 20, log=True), "rate": RATES}
 
     walks: int | None = Field(
         None, ge=1, le=100_000, description="walks from each node; by default 10 or more, by density"
@@ -54,6 +57,13 @@ class WalkMethod(SampledMethod):
 
     def memory(self, graph: Graph) -> int:
         return super().memory(graph) + graph.node_count * (200 + 8 * (padded(self.dim) - self.dim))
+
+    def training_seconds(self, graph: Graph, walks: int, targets: float) -> float:
+        """For this many walks from each node, and this many target rows for each position in them."""
+        positions = self.epochs * walks * self.length * np.count_nonzero(graph.degrees)
+        per_position = 4e-8 + 4e-11 * targets * (self.window + 4) * (self.dim + 64)
+        slowdown = cache_slowdown(graph, self.dim) * (10 if self.trainer == "gensim" else 1)
+        return float(SETUP_SECONDS + positions * per_position * slowdown)
 
     def _common_share(self, corpus: Corpus) -> float:
         """At least the mean share, or a small graph would lose most of every walk."""

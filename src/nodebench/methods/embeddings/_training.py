@@ -7,7 +7,7 @@ import numpy as np
 
 from nodebench.graph import Graph
 from nodebench.kernels import threads
-from nodebench.methods.contract import Curves, Diverged
+from nodebench.methods.contract import Curves, Diverged, Range
 from nodebench.methods.vectors import EmbeddingMethod
 
 Result = TypeVar("Result")
@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 # On fewer nodes, threads would keep overwriting each other's rows.
 THREADED_FROM = 1000
 NOISE_POWER = 0.75
+RATES = Range(0.01, 0.1, log=True)
 
 
 class SampledMethod(EmbeddingMethod):

@@ -6,10 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from nodebench.graph import Graph
 from nodebench.kernels.walks.random_walks import END, Edges, advance
 from nodebench.kernels.walks.sampling import draw_many, stream
 from nodebench.kernels.walks.skipgram import Steps, descend
 from nodebench.kernels.walks.start_steps import origin_steps
+from nodebench.methods.embeddings._costs import SETUP_SECONDS, cache_slowdown
 from nodebench.methods.embeddings._training import falling_rate, mean_loss, race
 
 CURVE_POINTS = 10
@@ -67,3 +69,8 @@ def train_origins(
         mean_loss(race(partial(learn, done), min(part, samples - done), chunk, nodes))
         for done in range(0, samples, part)
     ]
+
+
+def training_seconds(graph: Graph, targets: int, dim: int) -> float:
+    """For this many target rows in all."""
+    return SETUP_SECONDS + 1.2e-10 * targets * (dim + 150) * cache_slowdown(graph, dim)

@@ -12,8 +12,11 @@ from nodebench.kernels.linalg import completion, nmf
 from nodebench.kernels.linalg.row_blocks import KEPT_BYTES, RowBlocks
 from nodebench.kernels.pairs import reach
 from nodebench.methods import EmbeddingMethod, reuse
+from nodebench.methods.embeddings._costs import product_seconds
 from nodebench.methods.embeddings._cycles import acyclic
 from nodebench.methods.vectors import TwoRoleEmbedding
+
+REACHED_SHARE = 0.1  # Of all pairs. It is nearly 0 on a star, and a half on a chain.
 
 ENTRIES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "log": lambda gaps: np.log(np.e + gaps),
@@ -58,6 +61,7 @@ class ATP(EmbeddingMethod):
     )
     directions = ("in", "out", "both")
     preloads = ("scipy.sparse.csgraph",)
+    ranges = {**EmbeddingMethod.grid, "entries": tuple(ENTRIES)}
 
     direction: Direction = "in"
     entries: Literal["log", "constant", "linear", "harmonic"] = "log"
@@ -97,3 +101,9 @@ class ATP(EmbeddingMethod):
         matrix = n * n // 8 + min(4 * n * n, KEPT_BYTES)
         copies = 2 if self.objective == "observed" else 1
         return super().memory(graph) + 128 * graph.adjacency.nnz + copies * matrix + 16 * n * self.dim
+
+    def seconds(self, graph: Graph) -> float:
+        nodes = graph.node_count
+        voting = 0.05 + 1e-5 * graph.adjacency.nnz
+        products = 2 * product_seconds(REACHED_SHARE * nodes**2, self.dim)
+        return voting + self.iterations * (products + 5e-10 * nodes * self.dim * (self.dim + 64))

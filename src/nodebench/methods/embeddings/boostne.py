@@ -11,6 +11,7 @@ from nodebench.kernels.linalg import nmf
 from nodebench.kernels.linalg.entries import keep_above_product
 from nodebench.kernels.linalg.row_blocks import RowBlocks
 from nodebench.methods import Embedding
+from nodebench.methods.embeddings._costs import product_seconds
 from nodebench.methods.embeddings._proximity import ProximityMethod
 
 
@@ -41,6 +42,7 @@ class BoostNE(ProximityMethod):
         "Li, Wu, Guo, Liu and Liu, Multi-Level Network Embedding with Boosted Low-Rank Matrix "
         "Approximation, ASONAM 2019"
     )
+    ranges = {**ProximityMethod.ranges, "levels": (1, 2, 4, 8, 16)}
 
     levels: int = Field(8, ge=1, le=256)
     iterations: int = Field(20, ge=1, le=10_000)
@@ -64,3 +66,10 @@ class BoostNE(ProximityMethod):
     def memory(self, graph: Graph) -> int:
         # The matrix, which other settings may share, and two residuals while one turns into the next.
         return super().memory(graph) + 2 * self.proximity_bytes(graph) + self.workspace_bytes(graph)
+
+    def seconds(self, graph: Graph) -> float:
+        rank = max(1, self.dim // self.levels)
+        products = 2 * product_seconds(self.proximity_entries(graph), rank)
+        iteration = 2e-4 + products + 1e-7 * graph.node_count * rank
+        levels = self.levels * self.iterations * iteration
+        return self.spectrum_seconds(graph) + self.proximity_seconds(graph) + levels

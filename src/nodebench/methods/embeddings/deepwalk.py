@@ -1,5 +1,6 @@
 """DeepWalk."""
 
+from math import log2
 from typing import Literal
 
 from pydantic import Field
@@ -34,3 +35,7 @@ class DeepWalk(WalkMethod):
 
         corpus = shared("deepwalk walks", graph, (self.direction, self.walks, self.length, seed), walk)
         return self.embed(graph, corpus, hierarchical=self.objective == "hierarchical")
+
+    def seconds(self, graph: Graph) -> float:
+        targets = log2(graph.node_count) if self.objective == "hierarchical" else 1 + self.negatives
+        return self.training_seconds(graph, self.walks or effort(graph), targets)

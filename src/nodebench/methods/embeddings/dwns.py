@@ -1,6 +1,8 @@
 """DWNS with adversarial training."""
 
 import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +15,8 @@ from nodebench.kernels.simd.rows import padded
 from nodebench.kernels.walks.contexts import context_pairs, window_proximities
 from nodebench.kernels.walks.random_walks import Walker
 from nodebench.kernels.walks.sampling import alias_table, stream
+from nodebench.methods.contract import Range
+from nodebench.methods.embeddings._costs import SETUP_SECONDS, cache_slowdown, two_step_walks
 from nodebench.methods.embeddings._training import (
     NOISE_POWER,
     SampledMethod,
@@ -76,6 +80,8 @@ class Dwns(SampledMethod):
     name = "dwns"
     citation = "Dai, Shen, Zhang, Li and Wang, Adversarial Training Methods for Network Embedding, WWW 2019"
     uses_weights = True
+    ranges = {**SampledMethod.grid, "epsilon": Range(0.05, 1.1, log=True), "window": Range(2, 10)}
+    ablation: ClassVar[Mapping[str, Any]] = {"adversarial": 0}
 
     pretrain: int = Field(
         1, ge=0, le=10_000, description="epochs without the adversary, one fresh walk per node each"
@@ -109,7 +115,7 @@ class Dwns(SampledMethod):
             _truncated_normal(rng, nodes * self.dim).reshape(nodes, -1) / self.dim**0.5
         )
         curves: dict[str, list[float]] = {"loss": [], "perturbed_loss": []}
-        epochs = self.pretrain + (self.epochs or 2 + effort(graph) // 8)
+        epochs = self.pretrain + self._adversarial_epochs(graph)
         for epoch in range(epochs):
             walks = walker.walks(origins, self.length, stream(seed, epoch))
             if epoch == self.pretrain:
@@ -128,6 +134,15 @@ class Dwns(SampledMethod):
         )
         per_node = 4 * row + self.length * (8 * self.window + 32)
         return super().memory(graph) + graph.node_count * per_node + threads.count() * workspace
+
+    def seconds(self, graph: Graph) -> float:
+        pairs = graph.node_count * self.length * (2 * self.window + 1) * (1 + self.negatives)
+        epoch = 1e-9 * pairs * (self.dim + 64) * cache_slowdown(graph, self.dim)
+        adversarial_epoch = epoch * (1.5 if self.adversarial else 1) + 1e-9 * two_step_walks(graph)
+        return SETUP_SECONDS + self.pretrain * epoch + self._adversarial_epochs(graph) * adversarial_epoch
+
+    def _adversarial_epochs(self, graph: Graph) -> int:
+        return self.epochs or 2 + effort(graph) // 8
 
     def _epoch(
         self,

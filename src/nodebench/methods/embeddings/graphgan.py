@@ -1,5 +1,8 @@
 """GraphGAN."""
 
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
 import numpy as np
 from pydantic import Field
 from scipy import sparse
@@ -11,6 +14,8 @@ from nodebench.kernels.simd.rows import padded
 from nodebench.kernels.walks.graph_softmax import PATH_WINDOW, Scores, Tree, sample_trees
 from nodebench.kernels.walks.random_walks import END
 from nodebench.kernels.walks.sampling import stream
+from nodebench.methods.contract import Range
+from nodebench.methods.embeddings._costs import cache_slowdown
 from nodebench.methods.embeddings._training import SampledMethod, checked, mean_loss, race
 from nodebench.methods.embeddings.deepwalk import DeepWalk
 from nodebench.methods.vectors import Embedding, row_dots
@@ -76,8 +81,10 @@ class GraphGan(SampledMethod):
     citation = (
         "Wang et al., GraphGAN: Graph Representation Learning with Generative Adversarial Nets, AAAI 2018"
     )
+    ranges = {**SampledMethod.grid, "epochs": Range(1, 8, log=True), "rate": Range(1e-4, 1e-2, log=True)}
+    ablation: ClassVar[Mapping[str, Any]] = {"epochs": 0}
 
-    epochs: int = Field(2, ge=1, le=10_000, description="rounds of the game")
+    epochs: int = Field(2, ge=0, le=10_000, description="rounds of the game")
     passes: int = Field(1, ge=1, le=1000, description="passes of each player over its pairs, per epoch")
     paths: int = Field(20, ge=1, le=100_000, description="generated paths per root")
     roots: int | None = Field(
@@ -114,6 +121,13 @@ class GraphGan(SampledMethod):
     def memory(self, graph: Graph) -> int:
         pairs = 600 * self.paths * self._root_count(graph)
         return self.pretraining().memory(graph) + 24 * graph.node_count * padded(self.dim) + pairs
+
+    def seconds(self, graph: Graph) -> float:
+        roots, edge_ends = self._root_count(graph), graph.simple.nnz
+        trees = 1.5e-9 * roots * (edge_ends + 4 * graph.node_count)
+        pairs = roots * (12 * self.paths + 2 * edge_ends / graph.node_count)
+        turns = 5e-10 * self.passes * pairs * (self.dim + 128) * cache_slowdown(graph, self.dim)
+        return self.pretraining().seconds(graph) + self.epochs * (trees + turns)
 
     def _root_count(self, graph: Graph) -> int:
         return min(graph.node_count, self.roots or 1 + EDGE_VISITS_PER_EPOCH // max(1, graph.simple.nnz))

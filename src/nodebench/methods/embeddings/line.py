@@ -9,8 +9,10 @@ from nodebench.kernels import threads
 from nodebench.kernels.simd.rows import new_table
 from nodebench.kernels.walks.random_walks import Edges
 from nodebench.kernels.walks.sampling import alias_table
-from nodebench.methods.embeddings._training import NOISE_POWER, SampledMethod, Start, effort
-from nodebench.methods.embeddings._walk_starts import WalkKind, train_origins
+from nodebench.methods.contract import Range
+from nodebench.methods.embeddings._costs import two_step_walks
+from nodebench.methods.embeddings._training import NOISE_POWER, RATES, SampledMethod, Start, effort
+from nodebench.methods.embeddings._walk_starts import WalkKind, train_origins, training_seconds
 from nodebench.methods.reuse import shared
 from nodebench.methods.vectors import Embedding, unit_rows
 
@@ -63,6 +65,7 @@ class Line(SampledMethod):
     citation = "Tang, Qu, Wang, Zhang, Yan and Mei, LINE: Large-scale Information Network Embedding, WWW 2015"
     directions = ("in", "out", "both")
     uses_weights = True
+    ranges = {**SampledMethod.grid, "neighbors": (0, 100, 1000), "negatives": Range(1, 10), "rate": RATES}
 
     samples: int | None = Field(
         None,
@@ -81,7 +84,7 @@ class Line(SampledMethod):
         origins, edges, noise = shared(
             "line edges", graph, (self.direction, self.neighbors), lambda: self._tables(graph)
         )
-        samples = self.samples or 100 * effort(graph) * nodes
+        samples = self._sample_count(graph)
         halves, curves = [], {}
         orders = (
             ("first_order_loss", self.dim // 2, 0),
@@ -99,6 +102,14 @@ class Line(SampledMethod):
         sizes = _two_step_sizes(self.view(graph).adjacency)
         in_progress = min(sizes.sum(), threads.count() * (BLOCK_ENTRIES + graph.node_count))
         return super().memory(graph) + int(30 * np.minimum(sizes, self.neighbors).sum() + 16 * in_progress)
+
+    def seconds(self, graph: Graph) -> float:
+        reconstruction = 8e-8 * min(two_step_walks(graph), graph.node_count**2) if self.neighbors else 0
+        targets = self._sample_count(graph) * (1 + self.negatives)
+        return reconstruction + 2 * training_seconds(graph, targets, self.dim // 2)
+
+    def _sample_count(self, graph: Graph) -> int:
+        return self.samples or 100 * effort(graph) * graph.node_count
 
     def _tables(self, graph: Graph) -> tuple[np.ndarray, Edges, np.ndarray]:
         matrix = self.view(graph).adjacency

@@ -8,8 +8,9 @@ from nodebench.graph import Graph, compact
 from nodebench.kernels.simd.rows import new_table
 from nodebench.kernels.walks.random_walks import Edges
 from nodebench.kernels.walks.sampling import alias_table
-from nodebench.methods.embeddings._training import NOISE_POWER, SampledMethod, Start, effort
-from nodebench.methods.embeddings._walk_starts import WalkKind, train_origins
+from nodebench.methods.contract import Range
+from nodebench.methods.embeddings._training import NOISE_POWER, RATES, SampledMethod, Start, effort
+from nodebench.methods.embeddings._walk_starts import WalkKind, train_origins, training_seconds
 from nodebench.methods.reuse import shared
 from nodebench.methods.vectors import TwoRoleEmbedding
 
@@ -27,6 +28,7 @@ class Nerd(SampledMethod):
     )
     directions = ("in", "out", "both")
     uses_weights = True
+    ranges = {**SampledMethod.grid, "length": Range(1, 6), "joint": (True, False), "rate": RATES}
 
     samples: int | None = Field(
         None, ge=1, le=10**12, description="walks in all; by default 600 to 4,800 a node, by density"
@@ -45,7 +47,7 @@ class Nerd(SampledMethod):
         table = new_table(2 * nodes, self.dim)
         source = Start.uniform(table[:nodes], self.dim, 0.5 / self.dim, np.random.default_rng(seed))
         target = Start(table[nodes:, : self.dim])
-        samples = self.samples or 60 * effort(graph) * nodes
+        samples = self._sample_count(graph)
         curves = {"loss": train_origins(table, kinds, samples, self.negatives, self.rate, (seed,))}
         # Reversing the edges swapped the roles, and links are scored as the graph was written.
         roles = (target, source) if graph.directed and self.direction == "out" else (source, target)
@@ -53,6 +55,13 @@ class Nerd(SampledMethod):
 
     def memory(self, graph: Graph) -> int:
         return super().memory(graph) + 16 * graph.node_count * self.dim
+
+    def seconds(self, graph: Graph) -> float:
+        positives = 2 * self.length - 1 if self.joint else self.length
+        return training_seconds(graph, self._sample_count(graph) * positives * (1 + self.negatives), self.dim)
+
+    def _sample_count(self, graph: Graph) -> int:
+        return self.samples or 60 * effort(graph) * graph.node_count
 
     def walk_kinds(self, matrix: sparse.csr_array) -> tuple[WalkKind, WalkKind]:
         """Source walks and target walks. In the table, source vectors come first."""

@@ -8,6 +8,7 @@ from nodebench.kernels.linalg import eigen
 from nodebench.kernels.linalg.products import without_noise
 from nodebench.kernels.linalg.row_blocks import KEPT_BYTES
 from nodebench.methods import Embedding
+from nodebench.methods.embeddings._costs import product_seconds
 from nodebench.methods.embeddings._proximity import ProximityMethod
 
 
@@ -40,3 +41,10 @@ class NetMF(ProximityMethod):
         solver = 8 * graph.node_count * eigen.search_width(self.dim)
         kept = min(self.proximity_bytes(graph), KEPT_BYTES)
         return super().memory(graph) + kept + self.workspace_bytes(graph) + solver
+
+    def seconds(self, graph: Graph) -> float:
+        entries, width = self.proximity_entries(graph), min(graph.node_count, eigen.search_width(self.dim))
+        made_again = max(0, 1 - KEPT_BYTES / (8 * entries + 1))
+        one_pass = product_seconds(entries, width) + graph.node_count * width * (1e-8 + 1.5e-10 * width)
+        making = self.proximity_seconds(graph) * (1 + self.passes * made_again)
+        return self.spectrum_seconds(graph) + making + self.passes * one_pass

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from nodebench.graph import Graph
+from nodebench.methods.contract import Range
 from nodebench.methods.embeddings._corpus import Corpus
 from nodebench.methods.embeddings._skipgram import WalkMethod
 from nodebench.methods.embeddings._training import effort
@@ -20,6 +21,7 @@ class Node2Vec(WalkMethod):
     name = "node2vec"
     citation = "Grover and Leskovec, node2vec: Scalable Feature Learning for Networks, KDD 2016"
     uses_weights = True
+    ranges = {**WalkMethod.ranges, "p": Range(0.25, 4, log=True), "q": Range(0.25, 4, log=True)}
 
     # At word2vec's 0.025, one pass over ten walks leaves a sparse graph far from trained.
     rate: float = Field(0.05, ge=1e-6, le=1, description="learning rate at the start")
@@ -27,14 +29,7 @@ class Node2Vec(WalkMethod):
     q: float = Field(1, ge=1e-6, le=1e6, description="a low value makes the walk move outward")
 
     def fit(self, graph: Graph, seed: int) -> Embedding:
-        settings = (
-            self.walks or max(10, effort(graph) // 2),
-            self.length,
-            self.p,
-            self.q,
-            seed,
-            not self.walks,
-        )
+        settings = (self._walk_count(graph), self.length, self.p, self.q, seed, not self.walks)
         corpus = shared(
             "node2vec walks",
             graph,
@@ -42,3 +37,10 @@ class Node2Vec(WalkMethod):
             lambda: Corpus(self.view(graph).adjacency, *settings),
         )
         return self.embed(graph, corpus, hierarchical=False)
+
+    def seconds(self, graph: Graph) -> float:
+        rejections = 1 if self.p == self.q == 1 else 1.5
+        return rejections * self.training_seconds(graph, self._walk_count(graph), 1 + self.negatives)
+
+    def _walk_count(self, graph: Graph) -> int:
+        return self.walks or max(10, effort(graph) // 2)

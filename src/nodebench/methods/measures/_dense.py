@@ -19,6 +19,8 @@ from nodebench.resources import GB
 # Half a tile more per row keeps the rows of a tile in different cache sets.
 _ROW_PADDING = TILE // 2
 _BLOCKS_PER_TASK = 4
+# What a pair costs in an iteration, where an edge costs 1 for each column. Measured on x86-64.
+CELL_COST = 18
 
 
 def _strip_blocks(blocks: int) -> int:
@@ -43,6 +45,12 @@ def dense_memory(degrees: np.ndarray, *, two_sided: bool = True) -> int:
     panels = 4 * AREA * (_blocks(degrees) + 1) * threads.count()
     queries = 8 * min(BLOCK_CELLS + TILE * nodes, nodes**2)
     return triangle_bytes(degrees, two_sided=two_sided) + panels + queries + 96 * (int(degrees.sum()) + nodes)
+
+
+def iteration_seconds(degrees: np.ndarray) -> float:
+    """For one product from both sides."""
+    size = int(np.count_nonzero(degrees))
+    return 9e-11 * size * (int(degrees.sum()) + CELL_COST * size)
 
 
 class Triangle(Fitted):

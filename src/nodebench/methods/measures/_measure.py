@@ -11,7 +11,7 @@ from scipy import sparse
 
 from nodebench.errors import NodebenchError
 from nodebench.graph import Direction, Graph, compact
-from nodebench.methods.contract import Fitted, Method
+from nodebench.methods.contract import Fitted, Method, Range
 from nodebench.resources import GB, memory_limit
 
 
@@ -20,6 +20,11 @@ def averaging(lists: sparse.sparray) -> sparse.csr_array:
     csr = compact(lists)
     sums = np.repeat(csr.sum(axis=1).astype(np.float32), np.diff(csr.indptr))
     return sparse.csr_array((np.divide(csr.data, sums, out=sums), csr.indices, csr.indptr), shape=csr.shape)
+
+
+def sibling_pairs(out_degrees: np.ndarray) -> float:
+    """Pairs of nodes, counted once for each in-neighbour that they share."""
+    return float(np.square(out_degrees, dtype=np.float64).sum())
 
 
 class Measure(Method):
@@ -31,6 +36,18 @@ class Measure(Method):
     def in_lists(self, graph: Graph) -> sparse.csr_array:
         """Row a holds I(a), the in-neighbours of a under this setting's direction."""
         return compact(self.view(graph).adjacency.T)
+
+    def link_counts(self, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+        """Each node's number of in-links and of out-links under this setting, without orienting the graph."""
+        if not graph.directed or self.direction == "both":
+            return graph.degrees, graph.degrees
+        ins = np.bincount(graph.adjacency.indices, minlength=graph.node_count)
+        outs = np.diff(graph.adjacency.indptr)
+        return (ins, outs) if self.direction == "in" else (outs, ins)
+
+    def seconds(self, graph: Graph) -> float:
+        """To arrange the neighbour lists."""
+        return 0.001 + 3e-8 * graph.adjacency.nnz
 
     def require_memory(self, graph: Graph, advice: str) -> None:
         needed, limit = self.memory(graph), memory_limit()
@@ -45,6 +62,7 @@ class IteratedMeasure(Measure):
     """A measure whose iterations are the steps of one fit."""
 
     steps = "iterations"
+    ranges = {"decay": Range(0.2, 0.95)}
 
     iterations: int = Field(5, ge=1, le=200)
     decay: float = Field(0.8, gt=0, lt=1)

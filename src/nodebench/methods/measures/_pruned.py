@@ -102,6 +102,22 @@ class Pruned(JaccardMeasure):
         scratch = threads.count() * (40 * n + 8 * _BUFFER_CELLS)
         return kept + scratch + 128 * (graph.adjacency.nnz + n) + 16 * min(BLOCK_CELLS + 32 * n, n * n)
 
+    def seconds(self, graph: Graph) -> float:
+        iteration = graph.node_count * self._row_seconds(graph, self.fan_out)
+        return super().seconds(graph) + max(0, self.iterations - 2) * iteration
+
+    def row_seconds(self, graph: Graph) -> float:
+        return self._row_seconds(graph, graph.node_count)
+
+    def _row_seconds(self, graph: Graph, fan_out: int) -> float:
+        """A row follows the out-links of its node's in-neighbours, and of the nodes that those have kept."""
+        nodes, visits = graph.node_count, 0.0
+        for _, outs in self.term_link_counts(graph):
+            followed = np.minimum(outs, fan_out).astype(np.float64)
+            kept = min(nodes, self.keep * outs.sum() / nodes)
+            visits += (outs @ followed + kept * followed.sum()) / nodes
+        return float(2e-6 + 1.5e-8 * visits)
+
     def fit_steps(self, graph: Graph, seed: int) -> Iterator[Fitted]:
         self.require_memory(graph, "A smaller `keep` needs less.")
         n, terms = graph.node_count, self.terms(graph)

@@ -18,6 +18,8 @@ _ALWAYS_WIDE_NODES = 5_000
 # Beyond this a wide panel leaves the cache.
 _WIDE_NODES = 100_000
 _SPARSE_ROW_SHARE = 0.02
+# What a node costs in a product, where an edge costs 1. Measured on x86-64.
+NODE_COST = 8
 
 
 def panel_width(nodes: int, queries: int) -> int:
@@ -38,6 +40,13 @@ def panel_memory(graph: Graph, depth: int) -> int:
     n = graph.node_count
     columns = (depth + 2) * panel_width(n, n) * threads.count() + 2 * min(n, _batch_size(n))
     return 4 * n * columns + 96 * (graph.adjacency.nnz + n)
+
+
+def step_seconds(in_degrees: np.ndarray) -> float:
+    """One query's share of a product with the graph."""
+    nodes = len(in_degrees)
+    per_edge = 1e-10 if panel_width(nodes, nodes) == WIDE else 5e-10
+    return 1e-6 + per_edge * (int(in_degrees.sum()) + NODE_COST * nodes)
 
 
 class PanelQueries(Fitted):

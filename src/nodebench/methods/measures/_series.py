@@ -11,16 +11,14 @@ from scipy import sparse
 from nodebench.graph import Graph, compact
 from nodebench.kernels.measures.panels import Walk, walk_of
 from nodebench.methods.contract import Fitted, Rows
-from nodebench.methods.measures._dense import Triangle, dense_memory, triangle_bytes
+from nodebench.methods.measures._dense import CELL_COST, Triangle, dense_memory, triangle_bytes
 from nodebench.methods.measures._measure import IteratedMeasure, averaging
-from nodebench.methods.measures._queries import PanelQueries, panel_memory
+from nodebench.methods.measures._queries import NODE_COST, PanelQueries, panel_memory, step_seconds
 from nodebench.methods.measures._workspace import Workspace
 from nodebench.resources import GB, memory_limit
 
 # Costs count what one edge costs one query in a product. These are measured on x86-64.
-_NODE_COST = 8
 _ADDEND_COST = 2
-_DENSE_CELL_COST = 18
 # The dense form is only ever a few times faster, which is not worth more memory than this.
 _DENSE_CEILING = 4 * GB
 
@@ -75,6 +73,10 @@ class SeriesMeasure(IteratedMeasure):
     def memory(self, graph: Graph) -> int:
         return Forms(self, graph).memory()
 
+    def row_seconds(self, graph: Graph) -> float:
+        ins, _ = self.link_counts(graph)
+        return super().row_seconds(graph) / 4 + 2 * self.iterations * step_seconds(ins)
+
 
 class Forms:
     """Both forms of one fit. Neither computes anything until it is asked."""
@@ -100,9 +102,9 @@ class Forms:
         nodes, edges, last = len(self.degrees), self.ins.nnz, self.measure.iterations
         steps = np.arange(step, last + 1)
         addends = _ADDEND_COST * (steps if self.measure.two_sided else steps * steps / 2)
-        series = min(queries, nodes) * (2 * steps * (edges + _NODE_COST * nodes) + addends * nodes).sum()
+        series = min(queries, nodes) * (2 * steps * (edges + NODE_COST * nodes) + addends * nodes).sum()
         size = int(np.count_nonzero(self.degrees))
-        return (last - self.dense_step) * size * (edges + _DENSE_CELL_COST * size) < series
+        return (last - self.dense_step) * size * (edges + CELL_COST * size) < series
 
     def dense(self, step: int) -> Triangle:
         self._series = None

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from nodebench.graph import Graph
 from nodebench.kernels.measures.panels import lists_of
-from nodebench.methods.contract import Fitted
-from nodebench.methods.measures._dense import Triangle, dense_memory
-from nodebench.methods.measures._measure import IteratedMeasure, averaging
+from nodebench.methods.contract import Fitted, Range
+from nodebench.methods.measures._dense import Triangle, dense_memory, iteration_seconds
+from nodebench.methods.measures._measure import IteratedMeasure, averaging, sibling_pairs
 
 
 class AdaSim(IteratedMeasure):
@@ -23,12 +23,19 @@ class AdaSim(IteratedMeasure):
 
     name = "adasim"
     citation = "Hamedani and Kim, AdaSim: A Recursive Similarity Measure in Graphs, CIKM 2021"
+    ranges = {**IteratedMeasure.ranges, "alpha": Range(0.1, 1.0)}
 
     decay: float = Field(0.7, gt=0, lt=1)
     alpha: float = Field(0.7, gt=0, le=1)
 
     def memory(self, graph: Graph) -> int:
         return dense_memory(np.diff(self.in_lists(graph).indptr))
+
+    def seconds(self, graph: Graph) -> float:
+        ins, outs = self.link_counts(graph)
+        return super().seconds(graph) + self.iterations * (
+            iteration_seconds(ins) + 1e-9 * sibling_pairs(outs)
+        )
 
     def fit_steps(self, graph: Graph, seed: int) -> Iterator[Fitted]:
         self.require_memory(graph, "simrank-star and ppr need memory in proportion to the graph.")

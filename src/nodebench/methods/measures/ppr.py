@@ -9,9 +9,9 @@ from pydantic import Field
 from nodebench.graph import Graph, compact
 from nodebench.kernels.measures.panels import largest_change, walk_of
 from nodebench.kernels.simd.columns import TINY
-from nodebench.methods.contract import Fitted, Rows
+from nodebench.methods.contract import Fitted, Range, Rows
 from nodebench.methods.measures._measure import Measure, averaging
-from nodebench.methods.measures._queries import PanelQueries, panel_memory
+from nodebench.methods.measures._queries import PanelQueries, panel_memory, step_seconds
 from nodebench.methods.measures._workspace import Workspace
 
 _DEPTH = 3
@@ -36,8 +36,7 @@ class Visits(PanelQueries):
         self.walk = walk_of(arrivals)
         self.restart = np.array([1 - method.damping], dtype=np.float32)
         self.tolerance = method.tolerance
-        # The change shrinks by `damping` or more in each step, but rounding can keep it above the tolerance.
-        self.step_limit = math.ceil(math.log(method.tolerance / 2, method.damping))
+        self.step_limit = method.step_limit
         self.degrees = np.maximum(np.diff(arrivals.indptr), 1).astype(np.float32)
         self.discounts = self.degrees**-method.degree_power
         self.reversible = not graph.directed
@@ -84,13 +83,23 @@ class PersonalisedPageRank(Measure):
     name = "ppr"
     citation = "Page, Brin, Motwani and Winograd, The PageRank Citation Ranking, Stanford InfoLab 1999"
     grid = {"degree_power": (0.0, 0.5, 1.0)}
+    ranges = {"damping": Range(0.2, 0.95), "degree_power": Range(0.0, 1.0)}
 
     damping: float = Field(0.85, gt=0, le=0.99)
     degree_power: float = Field(0.0, ge=0, le=2)
     tolerance: float = Field(1e-6, ge=1e-9, le=0.1)
+
+    @property
+    def step_limit(self) -> int:
+        """The change shrinks by `damping` or more in each step, but rounding can keep it above the tolerance."""
+        return math.ceil(math.log(self.tolerance / 2, self.damping))
 
     def fit(self, graph: Graph, seed: int) -> Fitted:
         return Visits(self.view(graph), self)
 
     def memory(self, graph: Graph) -> int:
         return panel_memory(graph, _DEPTH)
+
+    def row_seconds(self, graph: Graph) -> float:
+        # Walks on most graphs settle well before the limit.
+        return self.step_limit / 2 * step_seconds(self.link_counts(graph)[0])

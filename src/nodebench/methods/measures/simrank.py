@@ -9,7 +9,7 @@ from scipy import sparse
 from nodebench.graph import Graph
 from nodebench.kernels.measures.panels import Lists, lists_of
 from nodebench.methods.contract import Fitted
-from nodebench.methods.measures._dense import Triangle, dense_memory
+from nodebench.methods.measures._dense import Triangle, dense_memory, iteration_seconds
 from nodebench.methods.measures._measure import IteratedMeasure, averaging
 from nodebench.methods.measures._series import SeriesMeasure
 
@@ -44,6 +44,13 @@ class SimRank(SeriesMeasure):
         if self.form == "linear":
             return super().memory(graph)
         return dense_memory(self.dense_degrees(self.in_lists(graph)))
+
+    def seconds(self, graph: Graph) -> float:
+        dense_iterations = self.iterations if self.form == "classic" else 0
+        return super().seconds(graph) + dense_iterations * iteration_seconds(self.link_counts(graph)[0])
+
+    def row_seconds(self, graph: Graph) -> float:
+        return (SeriesMeasure if self.form == "linear" else IteratedMeasure).row_seconds(self, graph)
 
     def coefficients(self, iterations: int) -> np.ndarray:
         return np.diag((1 - self.decay) * self.decay ** np.arange(iterations + 1))

@@ -1,0 +1,1 @@
+"""Methods that learn from the training labels, and give each label's chance for every node."""

@@ -1,0 +1,148 @@
+"""What the supervised methods share: their examples, folds, and a fit that is a table of chances."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from nodebench.errors import NodebenchError
+from nodebench.graph import Graph
+from nodebench.methods.contract import Answer, Curves, Fitted, Method
+
+FOLDS = 8
+
+
+class Chances(Fitted):
+    """Every node's chance of every label. It restores without the library that learnt it."""
+
+    thread_safe = True
+
+    def __init__(self, table: np.ndarray, curves: Curves | None = None) -> None:
+        super().__init__(len(table))
+        self.table = np.ascontiguousarray(table, dtype=np.float32)
+        self.curves = curves or {}
+
+    def chances(self, nodes: np.ndarray) -> np.ndarray:
+        return self.table[nodes]
+
+    def rows(self, queries: np.ndarray) -> np.ndarray:
+        """How many labels two nodes are expected to share."""
+        return self.table[queries] @ self.table.T
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"chances": self.table}
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The training nodes. `truth[i, j]` is 1 if `nodes[i]` has label j."""
+
+    nodes: np.ndarray
+    truth: np.ndarray
+    node_count: int
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        labels = graph.training_labels
+        if labels is None or not len(labels.labelled):
+            raise NodebenchError("A supervised method needs some labelled nodes to learn from.")
+        truth = (labels.members[labels.labelled] > 0).toarray().astype(np.float32)
+        return cls(labels.labelled, truth, graph.node_count)
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def label_count(self) -> int:
+        return self.truth.shape[1]
+
+    @cached_property
+    def exclusive(self) -> bool:
+        """Whether a node has just one label, so that its chances sum to 1."""
+        return bool((self.truth.sum(axis=1) == 1).all())
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        return self.truth.mean(axis=0)
+
+    @cached_property
+    def fold_of(self) -> np.ndarray:
+        """Examples are sorted by their rarest label and dealt out in turn, so that folds are stratified."""
+        rarest = np.where(self.truth > 0, self.shares, np.inf).argmin(axis=1)
+        order = np.lexsort((np.random.default_rng(0).random(len(self)), rarest))
+        return np.argsort(order) % FOLDS
+
+    @property
+    def folds(self) -> list[np.ndarray]:
+        """Each fold as a mask over the examples."""
+        return [self.fold_of == fold for fold in range(min(FOLDS, len(self)))]
+
+    def on_nodes(self, values: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The chosen examples' values at their nodes, and zeros elsewhere."""
+        table = np.zeros((self.node_count, values.shape[1]), dtype=np.float32)
+        table[self.nodes[chosen]] = values[chosen]
+        return table
+
+    def cross_fitted(self, predict: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """A row for every node, in which no example's own label has a part.
+
+        `predict` is given the mask of the examples that it may learn from, and answers for all nodes. An example
+        takes the answer that was given without its fold. Other nodes take the mean of the answers.
+        """
+        total, unseen = np.float32(0), []
+        for fold in self.folds:
+            answers = predict(~fold)
+            total = total + answers
+            unseen.append(answers[self.nodes[fold]])
+        table = np.asarray(total / len(unseen))
+        for fold, answers in zip(self.folds, unseen, strict=True):
+            table[self.nodes[fold]] = answers
+        return table
+
+
+def label_count(graph: Graph) -> int:
+    """For estimates, which may be asked for before any labels are given."""
+    return len(graph.training_labels.names) if graph.training_labels else 16
+
+
+def example_count(graph: Graph) -> int:
+    return len(graph.training_labels.labelled) if graph.training_labels else graph.node_count
+
+
+class Supervised(Method):
+    """A method that is fitted on the training labels."""
+
+    family: ClassVar[str] = "supervised"
+    answers: ClassVar[tuple[Answer, ...]] = ("chances",)
+    uses_labels: ClassVar[bool] = True
+
+    def fit(self, graph: Graph, seed: int) -> Chances:
+        return self.learn(graph, Examples.of(graph), seed)
+
+    @abstractmethod
+    def learn(self, graph: Graph, examples: Examples, seed: int) -> Chances: ...
+
+    def restore(self, graph: Graph, arrays: Mapping[str, np.ndarray]) -> Chances:
+        return Chances(arrays["chances"])
+
+    def memory(self, graph: Graph) -> int:
+        return 64 * graph.adjacency.nnz + 32 * graph.node_count * max(16, label_count(graph))
+
+    def row_seconds(self, graph: Graph) -> float:
+        return 0.0
+
+
+class ReadsFeatures(Supervised):
+    uses_features: ClassVar[bool] = True
+
+    features: bool = True
+    """False ignores the features, which shows what the graph alone can tell."""
+
+    text_model: str | None = None
+    """A sentence encoder's name, for free text. Without one, text is read by TF-IDF."""
+
+    def has_features(self, graph: Graph) -> bool:
+        return self.features and graph.features is not None

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
-from nodebench.graph import Graph, compact
+from nodebench.graph import Features, Graph, Labels, compact
 from nodebench.kernels import threads
 from nodebench.methods.contract import Fitted, Method, dense
 from nodebench.methods.ranking import top_neighbors
+from nodebench.methods.supervised import showing
 
 _TRIANGLES = [
     ("ann", "bo"),
@@ -51,6 +53,48 @@ def _all_rows(fitted: Fitted) -> np.ndarray:
 
 def check(method: Method, graph: Graph) -> None:
     """Raise AssertionError, with the broken rule, unless the method keeps the contract on this graph."""
+    graphs = [graph]
+    if method.uses_features and graph.features is None:
+        values = np.random.default_rng(0).random((graph.node_count, 3), dtype=np.float32)
+        graphs.append(replace(graph, features=Features(values)))
+    for variant in graphs:
+        if "chances" in method.answers:
+            _check_chances(method, variant, several=variant is graph and graph.directed)
+        if set(method.answers) - {"chances"}:
+            _check_scores(method, variant)
+
+
+def _check_chances(method: Method, graph: Graph, *, several: bool) -> None:
+    """The last node is the test node. With `several`, the first node has two labels."""
+    nodes = np.arange(graph.node_count, dtype=np.int32)
+
+    def fit(test_label: int) -> Fitted:
+        members = np.eye(3)[[*nodes[:-1] % 2, test_label]]
+        members[0, 1] = several
+        labels = Labels(compact(sparse.csr_array(members)), ("a", "b", "c"))
+        with threads.limit(1):
+            return method.fit(showing(graph, labels, nodes[:-1]), 3)
+
+    fitted = fit(test_label=0)
+    chances = fitted.chances(nodes)
+    _require(chances.shape == (len(nodes), 3), "chances must have one value per node and label")
+    _require(((chances >= 0) & (chances <= 1)).all(), "chances must lie between 0 and 1")
+    _require(several or np.allclose(chances.sum(axis=1), 1, atol=1e-4), "one label's chances must sum to 1")
+    _require(
+        np.array_equal(chances, fit(test_label=2).chances(nodes)),
+        "the same seed must give the same chances, whatever a test node's label",
+    )
+    some = nodes[[-1, 0, -1]]
+    _require(
+        np.allclose(fitted.chances(some), chances[some], atol=1e-5), "a node must not depend on its batch"
+    )
+    if method.restorable:
+        restored = method.restore(graph, fitted.arrays()).chances(nodes)
+        _require(np.allclose(restored, chances, atol=1e-6), "a restored fit must give the same chances")
+    _require(method.memory(graph) > 0, "the memory estimate must be positive")
+
+
+def _check_scores(method: Method, graph: Graph) -> None:
     n = graph.node_count
     nodes = np.arange(n, dtype=np.int32)
     before = graph.adjacency.copy()
@@ -92,4 +136,7 @@ def check(method: Method, graph: Graph) -> None:
 def check_directions(kind: type[Method], graph: Graph) -> None:
     """Check a method at its defaults, in each direction that it reads."""
     for direction in kind.directions if graph.directed else kind.directions[:1]:
-        check(kind(direction=direction), graph)
+        method = kind(direction=direction)
+        # The contract does not depend on how long a classifier trains.
+        brief = "chances" in kind.answers and "epochs" in kind.model_fields
+        check(method.model_copy(update={"epochs": 3}) if brief else method, graph)

@@ -2,17 +2,27 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 
 from nodebench.errors import NodebenchError
-from nodebench.graph import Graph
+from nodebench.graph import Graph, Labels, compact
 from nodebench.methods.contract import Answer, Curves, Fitted, Method
 
 FOLDS = 8
+
+
+def showing(graph: Graph, labels: Labels, nodes: np.ndarray) -> Graph:
+    """The graph with only these nodes' labels as its training labels."""
+    shown = np.zeros(graph.node_count, dtype=np.float32)
+    shown[nodes] = 1
+    members = compact(sparse.diags_array(shown) @ labels.members)
+    members.eliminate_zeros()
+    return replace(graph, training_labels=Labels(members, labels.names))
 
 
 class Chances(Fitted):

@@ -1,0 +1,40 @@
+"""Label propagation."""
+
+import numpy as np
+from pydantic import Field
+
+from nodebench.graph import Graph
+from nodebench.methods.contract import Range
+from nodebench.methods.supervised._spreading import diffused, normalised
+from nodebench.methods.supervised._supervised import Chances, Examples, Supervised, label_count
+
+
+class LabelPropagation(Supervised):
+    """Spread the known labels along the edges.
+
+    F = alpha S F + (1 - alpha) Y, `rounds` times from F = Y, with S = D^-1/2 A D^-1/2
+
+    A node's chances are its shares of F. One that no label reaches gets the training nodes' shares.
+    """
+
+    name = "labelprop"
+    citation = (
+        "Zhou, Bousquet, Lal, Weston and Schölkopf, Learning with Local and Global Consistency, NIPS 2003"
+    )
+    grid = {"alpha": (0.5, 0.9, 0.99)}
+    ranges = {"alpha": Range(0.05, 0.99)}
+
+    alpha: float = Field(0.8, gt=0, lt=1)
+    rounds: int = Field(30, ge=1, le=1000)
+
+    def learn(self, graph: Graph, examples: Examples, seed: int) -> Chances:
+        # A last column of ones measures how much of any labelled node arrives.
+        known = examples.on_nodes(np.column_stack([examples.truth, np.ones(len(examples))]))
+        arrived = diffused(normalised(graph.simple), known, self.alpha, self.rounds)
+        labels, total = arrived[:, :-1], arrived[:, -1:]
+        return Chances(np.where(total > 1e-30, labels / np.maximum(total, 1e-30), examples.shares).clip(0, 1))
+
+    def seconds(self, graph: Graph) -> float:
+        return (
+            3e-10 * self.rounds * (graph.adjacency.nnz + 4 * graph.node_count) * max(16, label_count(graph))
+        )

@@ -9,6 +9,7 @@ from nodebench.kernels import inlined, kernel, no_allocation
 from nodebench.kernels.simd.rows import INDEX, LANES, Emitter, Value, emitted
 
 STRIDE = 64
+_LAST_NODE = (1 << 31) - 1
 
 
 @emitted(types.int64)
@@ -111,3 +112,36 @@ def top_k(
                 break
             # Too many of the values above the floor were not allowed.
             kept_scores[:], kept_nodes[:] = -np.inf, -1
+
+
+@inlined
+def ranking_key(score: float, node: int) -> int:
+    """A whole number that grows with a positive score and, among equal scores, as the node's number falls."""
+    return np.int64(np.float32(score).view(np.int32)) << 32 | _LAST_NODE - np.int64(node)
+
+
+@inlined
+def split_key(key: int) -> tuple[float, int]:
+    return np.int32(key >> 32).view(np.float32), _LAST_NODE - (key & _LAST_NODE)
+
+
+@no_allocation
+def keep_largest(keys: np.ndarray, count: int) -> int:
+    """Move the `count` largest of some distinct keys to the front, in no order. Returns how many that is."""
+    low, high = 0, len(keys)
+    while low < count < high:
+        first, middle, last = keys[low], keys[(low + high) // 2], keys[high - 1]
+        pivot = max(min(first, middle), min(max(first, middle), last))
+        if high - low == 2:
+            pivot = min(first, last)
+        above = np.uint64(low)
+        # Quickselect that always swaps, since a branch on random keys is mispredicted half the time.
+        for entry in range(np.uint64(low), np.uint64(high)):
+            key = keys[entry]
+            keys[entry], keys[above] = keys[above], key
+            above += np.uint64(key > pivot)
+        if np.int64(above) < count:
+            low = np.int64(above)
+        else:
+            high = np.int64(above)
+    return min(count, len(keys))

@@ -1,0 +1,61 @@
+"""What is popular now."""
+
+import numpy as np
+from pydantic import Field
+
+from nodebench.graph import Graph
+from nodebench.methods.contract import Answer, Fitted, Method, Range
+
+# A score of zero would mean unrelated, however many old edges a node has.
+LONGEST_DECAY = 80
+
+
+def ages(times: np.ndarray, all_times: np.ndarray) -> np.ndarray:
+    """The share of `all_times`, which are sorted, that is later than each time. It needs no unit."""
+    return 1 - np.searchsorted(all_times, times, side="right") / max(len(all_times), 1)
+
+
+def decayed(ages: np.ndarray, span: float) -> np.ndarray:
+    return np.exp(-np.minimum(ages / span, LONGEST_DECAY))
+
+
+class TargetScores(Fitted):
+    def __init__(self, scores: np.ndarray) -> None:
+        super().__init__(len(scores))
+        self.scores = scores.astype(np.float32)
+
+    def rows(self, queries: np.ndarray) -> np.ndarray:
+        return np.tile(self.scores, (len(queries), 1))
+
+    def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return self.scores[targets]
+
+
+class Recent(Method):
+    """Popular now: rank targets by their degree, with each event counting less as it ages.
+
+    score = sum over the target's events of exp(-age / span), an event's age being the share of later events
+    """
+
+    name = "recent"
+    family = "baseline"
+    answers = ("new_links",)
+    grid = {"span": (0.05, 0.01, 0.25)}
+    ranges = {"span": Range(0.002, 1.0, log=True)}
+
+    span: float = Field(0.05, gt=0)
+
+    @classmethod
+    def obstacle(cls, graph: Graph, answer: Answer) -> str | None:
+        return "it needs the edges' times" if graph.times is None else None
+
+    def fit(self, graph: Graph, seed: int) -> Fitted:
+        events = graph.events
+        if events is None:
+            return TargetScores(graph.degrees)
+        counts = decayed(ages(events.times, events.times), self.span) * (events.sources != events.targets)
+        ends = (events.sources, events.targets)
+        return TargetScores(sum(np.bincount(end, counts, graph.node_count) for end in ends))
+
+    def row_seconds(self, graph: Graph) -> float:
+        return 2e-9 * graph.node_count

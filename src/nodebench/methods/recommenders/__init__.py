@@ -1,0 +1,1 @@
+"""Recommenders: they score a source by the targets that it already has."""

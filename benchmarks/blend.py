@@ -6,11 +6,11 @@ from itertools import product
 from benchmarks.harness import print_table
 from benchmarks.trials import contest, trial
 from nodebench import datasets
-from nodebench.evaluation.similarity import Similarity
 from nodebench.methods import Method, registry, reuse
 from nodebench.methods.combined.blend import Blend
-from nodebench.study.selection import select
-from nodebench.study.verdict import compare
+from nodebench.study.judge.selection import select
+from nodebench.study.judge.verdict import compare
+from nodebench.tasks.similarity.protocol import Similarity
 
 # The winner, with the settings that the paper found best, and the lead that blend should have.
 RIVALS = {
@@ -42,8 +42,8 @@ def measure(name: str) -> list[object]:
         "defaults": [each for each in swept if each.params == Blend().model_dump()],
         "rival": trials([registry.create(rival_name, **params)]),
     }
-    standings = {standing.label: standing for standing in select(contest(**entries))}
-    ours, defaults, rival = (standings[label] for label in entries)
+    ranked = {entry.label: entry for entry in select(contest(**entries))}
+    ours, defaults, rival = (ranked[label] for label in entries)
     lead, base = compare(ours, rival), rival.score.value
     return [
         name,

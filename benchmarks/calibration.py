@@ -8,12 +8,15 @@ import pandas as pd
 
 from benchmarks.harness import print_table
 from nodebench.datasets import load
-from nodebench.evaluation import Classify, Links, Protocol, Similarity
 from nodebench.graph import Dataset
 from nodebench.kernels import threads
 from nodebench.methods import Method
 from nodebench.methods.registry import create
-from nodebench.study.statistics import ALPHA, Sample, difference
+from nodebench.study.judge.statistics import ALPHA, Sample, difference
+from nodebench.tasks.classify.protocol import Classify
+from nodebench.tasks.links.protocol import Links
+from nodebench.tasks.protocol import Protocol
+from nodebench.tasks.similarity.protocol import Similarity
 
 POOL = 30
 RIVALS_IN_A_CONTEST = 12

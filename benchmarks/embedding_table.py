@@ -7,10 +7,10 @@ from collections.abc import Mapping
 
 from benchmarks.harness import generated, print_table, timed
 from nodebench import datasets, published
-from nodebench.evaluation.similarity import Similarity
 from nodebench.graph import Dataset
 from nodebench.kernels import threads
 from nodebench.methods import Fitted, Method, registry
+from nodebench.tasks.similarity.protocol import Similarity
 
 DATASETS = ("wikipedia", "blogcatalog", "cora", "dblp")
 HEADER = (

@@ -14,12 +14,13 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.harness import generated, print_table, timed
 from benchmarks.trials import contest, trial
 from nodebench.datasets import load
-from nodebench.evaluation import Links, Similarity
-from nodebench.evaluation.logistic import fit_classifier
 from nodebench.graph import Dataset
 from nodebench.kernels import threads
 from nodebench.methods.registry import create
-from nodebench.study.verdict import decide
+from nodebench.study.judge.verdict import decide
+from nodebench.tasks.classify.logistic import fit_classifier
+from nodebench.tasks.links.protocol import Links
+from nodebench.tasks.similarity.protocol import Similarity
 
 
 def _classifier(name: str) -> Sequence[object]:

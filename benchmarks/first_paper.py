@@ -9,20 +9,20 @@ from collections.abc import Iterator
 import nodebench
 from benchmarks.harness import print_table, with_interval
 from nodebench import published
-from nodebench.study.standing import Standing
+from nodebench.study.judge.entry_result import EntryResult
 
 DATASETS = ("wikipedia", "blogcatalog", "dblp", "cora")
 DIRECTED = ("dblp", "cora")
 
 
-def standings(dataset: str, methods: list[str], **options: object) -> tuple[Standing, ...]:
+def ranked(dataset: str, methods: list[str], **options: object) -> tuple[EntryResult, ...]:
     result = nodebench.run(dataset, task="similarity", methods=methods, publish=False, **options)
-    return result.verdicts[0].standings
+    return result.verdicts[0].ranked
 
 
 def reproduced(dataset: str) -> Iterator[list[object]]:
     iterations = published.figures(dataset, "similarity", "iterations")
-    ours = {standing.method: standing for standing in standings(dataset, list(iterations), suite="paper")}
+    ours = {entry.method: entry for entry in ranked(dataset, list(iterations), suite="paper")}
     for name, iteration in iterations.items():
         settings = ours[name].settings
         at_theirs = settings[settings["step"] == iteration].iloc[0]
@@ -35,17 +35,17 @@ def fair(dataset: str) -> Iterator[list[object]]:
     methods = ["simrank", "simrank-star", "jacsim", "jprank", "netmf"]
     # JPRank reads both directions already, and on the symmetrised graph it is JacSim.
     params = {"jprank.direction": "in", "dim": [64, 128, 256]}
-    for standing in standings(dataset, methods, suite="full", seeds=1, params=params):
-        settings = standing.settings
+    for entry in ranked(dataset, methods, suite="full", seeds=1, params=params):
+        settings = entry.settings
         as_written = settings[[params["direction"] == "in" for params in settings["params"]]]
         alone = f"{as_written.loc[as_written['validation'].idxmax(), 'test']:.3f}" if len(as_written) else ""
-        flattery = f"{settings['test'].max() - standing.score.value:+z.3f}"
+        flattery = f"{settings['test'].max() - entry.score.value:+z.3f}"
         yield [
             dataset,
-            standing.method,
+            entry.method,
             alone,
-            standing.params["direction"],
-            with_interval(standing.score),
+            entry.params["direction"],
+            with_interval(entry.score),
             flattery,
         ]
 

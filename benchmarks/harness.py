@@ -14,7 +14,7 @@ from scipy import sparse
 from nodebench.graph import Graph, compact
 
 if TYPE_CHECKING:
-    from nodebench.study.statistics import Estimate
+    from nodebench.study.judge.statistics import Estimate
 
 Result = TypeVar("Result")
 

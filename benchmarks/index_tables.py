@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.harness import print_table
 from nodebench import datasets
-from nodebench.evaluation.links import Links
 from nodebench.methods import registry
+from nodebench.tasks.links.protocol import Links
 
 GRAPHS = ("usair", "ns", "pb", "yeast", "router")
 INDICES = ("cn", "jaccard", "aa", "ra", "pa", "lp", "katz", "mlnp")

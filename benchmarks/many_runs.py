@@ -3,11 +3,11 @@
 import argparse
 
 from benchmarks.harness import print_table, scratch_home, timed
-from nodebench.study import local, pipeline
-from nodebench.study.execution import Executor
-from nodebench.study.meter import Meter
-from nodebench.study.request import Options
-from nodebench.study.state import StudyState
+from nodebench.pipeline import local, steps
+from nodebench.pipeline.state import StudyState
+from nodebench.study.plan.request import Options
+from nodebench.study.run.execution import Executor
+from nodebench.study.run.meter import Meter
 
 
 def main() -> None:
@@ -22,11 +22,11 @@ def main() -> None:
         request = local.submit("demo", {}, options, None, False)
         state = StudyState(request)
         executor = Executor(state.dataset, Meter())
-        for lineup in state.plan.lineups:
-            for trial in lineup.trials:
-                state.ledger.record(trial, executor.run(trial))
-        planning, missing = timed(lambda: pipeline.plan(request, "grid"))
-        reporting, finished = timed(lambda: pipeline.finish(request))
+        for entry in state.plan.entries:
+            for trial in entry.trials:
+                state.trial_log.record(trial, executor.run(trial))
+        planning, missing = timed(lambda: steps.plan(request, "grid"))
+        reporting, (finished, _) = timed(lambda: steps.conclude(StudyState(request), publish=False))
         assert not missing and not finished.failures
     print_table(
         ["runs", "finding what is missing, s", "selection and report, s"], [(runs, planning, reporting)]

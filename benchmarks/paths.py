@@ -11,15 +11,17 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.harness import generated, print_table, scratch_home
-from nodebench import datasets
+from nodebench import datasets, tasks
 from nodebench.datasets import versions
-from nodebench.evaluation import Classify, Links, Similarity
 from nodebench.methods import registry
 from nodebench.resources import MB
-from nodebench.study.request import Options, Request
-from nodebench.study.results import Status
-from nodebench.study.supervisor import Supervisor
-from nodebench.study.trial import Trial
+from nodebench.study.judge.results import Status
+from nodebench.study.plan.request import Options, Request
+from nodebench.study.plan.trial import Trial
+from nodebench.study.run.supervisor import Supervisor
+from nodebench.tasks.classify.protocol import Classify
+from nodebench.tasks.links.protocol import Links
+from nodebench.tasks.similarity.protocol import Similarity
 
 NOISE_MB = 20
 PROTOCOLS = {"similarity": Similarity(), "links": Links(max_pairs=1000), "classify": Classify(repeats=3)}
@@ -77,7 +79,7 @@ def main() -> None:
     with scratch_home(), Supervisor() as supervisor:
         requests = [ingested(shape, matrix, arguments.limit) for shape, matrix in graphs.items()]
         for task in arguments.task or PROTOCOLS:
-            names = [name for name in arguments.methods if task in registry.find(name).tasks]
+            names = [name for name in arguments.methods if tasks.find(task).admits(registry.find(name))]
             header = [task, *(f"{shape}, s" for shape in graphs), "worst peak / estimate"]
             print_table(header, (list(measure(name, task, requests, supervisor)) for name in names))
 

@@ -5,12 +5,12 @@ from itertools import product
 from benchmarks.harness import print_table
 from benchmarks.trials import contest, trial
 from nodebench import datasets
-from nodebench.evaluation.classify import Classify
 from nodebench.kernels import threads
 from nodebench.methods import registry
 from nodebench.methods.combined.roles import Roles
-from nodebench.study.selection import select
-from nodebench.study.verdict import compare
+from nodebench.study.judge.selection import select
+from nodebench.study.judge.verdict import compare
+from nodebench.tasks.classify.protocol import Classify
 
 DATASETS = ("brazil", "europe", "usa")
 RIVALS = ("degree", "sdne", "mtgae", "line", "node2vec")
@@ -25,13 +25,13 @@ def measure(name: str) -> list[object]:
     for method in map(registry.create, RIVALS):
         seeds = range(SEEDS if method.stochastic else 1)
         entries[method.name] = [trial(dataset, PROTOCOL, method, seed) for seed in seeds]
-    standings = {standing.label: standing for standing in select(contest(**entries))}
-    ours, rivals = standings["roles"], [standings[rival] for rival in RIVALS]
-    best = max(rivals, key=lambda standing: standing.score.value)
+    ranked = {entry.label: entry for entry in select(contest(**entries))}
+    ours, rivals = ranked["roles"], [ranked[rival] for rival in RIVALS]
+    best = max(rivals, key=lambda entry: entry.score.value)
     lead = compare(ours, best)
     return [
         name,
-        *(f"{standing.score.value:.3f}" for standing in (ours, *rivals)),
+        *(f"{entry.score.value:.3f}" for entry in (ours, *rivals)),
         f"{lead.value:+.3f} ({lead.low:+.3f} to {lead.high:+.3f}) over {best.label}",
         ", ".join(f"{parameter}={ours.params[parameter]}" for parameter in Roles.grid),
     ]

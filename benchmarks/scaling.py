@@ -12,7 +12,7 @@ from nodebench.graph import Graph
 from nodebench.methods import registry
 from nodebench.methods.clock import Clock
 from nodebench.methods.ranking import top_neighbors
-from nodebench.study.meter import Meter
+from nodebench.study.run.meter import Meter
 
 REPEATS = 3
 

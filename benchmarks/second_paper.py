@@ -9,9 +9,9 @@ from statistics import mean
 
 import nodebench
 from benchmarks.harness import print_table, with_interval
-from nodebench.study import pipeline
-from nodebench.study.results import Status
-from nodebench.study.verdict import Verdict, compare
+from nodebench.pipeline import steps
+from nodebench.study.judge.results import Status
+from nodebench.study.judge.verdict import Verdict, compare
 
 LINK_GRAPHS = ("usair", "ns", "pb", "yeast", "router")
 LABELLED_GRAPHS = ("brazil", "europe")
@@ -30,8 +30,8 @@ POINTS = {"scale": 100, "digits": 1}
 
 def mlnp_against_the_indices(dataset: str) -> list[object]:
     (verdict,) = nodebench.run(dataset, suite="paper").verdicts
-    mlnp = next(standing for standing in verdict.standings if standing.method == "mlnp")
-    rival = next(standing for standing in verdict.standings if standing is not mlnp)
+    mlnp = next(entry for entry in verdict.ranked if entry.method == "mlnp")
+    rival = next(entry for entry in verdict.ranked if entry is not mlnp)
     margin = with_interval(compare(mlnp, rival), scale=100, digits=2)
     return [
         dataset,
@@ -43,7 +43,7 @@ def mlnp_against_the_indices(dataset: str) -> list[object]:
 
 
 def mtgae_against_the_others(dataset: str, verdicts: list[Verdict]) -> Iterator[list[object]]:
-    by_share = {each.protocol: {one.label: one for one in each.standings} for each in verdicts}
+    by_share = {each.protocol_name: {one.label: one for one in each.ranked} for each in verdicts}
     usual = by_share["train-80"]
     for label in RIVALS:
         margins = [compare(entries["mtgae"], entries[label]) for entries in by_share.values()]
@@ -58,8 +58,8 @@ def mtgae_against_the_others(dataset: str, verdicts: list[Verdict]) -> Iterator[
 
 
 def last_losses(dataset: str) -> Iterator[list[object]]:
-    report = next(one for one in pipeline.reports() if (one.dataset, one.suite) == (dataset, "paper"))
-    entries = pipeline.load_study(report.request).contests[0].entries
+    report = next(one for one in steps.reports() if (one.dataset, one.suite) == (dataset, "paper"))
+    entries = steps.load_study(report.request).contests[0].entries
     by_setting = defaultdict(list)
     for trial in entries["mtgae"] + entries["mtgae (sgd, tuned)"]:
         by_setting[trial.params["optimizer"], trial.params["rate"]].append(trial.outcome)

@@ -4,10 +4,10 @@ import numpy as np
 
 from benchmarks.harness import print_table, timed
 from nodebench import datasets
-from nodebench.evaluation.links import Links
 from nodebench.graph import Dataset
 from nodebench.kernels import threads
 from nodebench.methods.combined.stack import Stack
+from nodebench.tasks.links.protocol import Links
 
 TARGETS = {"usair": 98.7, "ns": 99.2, "pb": 96.0, "yeast": 98.6, "router": 97.9}
 

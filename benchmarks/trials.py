@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from nodebench.digests import digest
-from nodebench.evaluation import Protocol
 from nodebench.graph import Dataset
 from nodebench.methods import Fitted, Method
-from nodebench.study.results import Contest, Outcome, Status, TrialResult
+from nodebench.study.judge.results import Contest, Outcome, Status, TrialResult
+from nodebench.tasks.protocol import Protocol
 
 
 def trial(

@@ -6,7 +6,8 @@ end, the run; the other methods and the report go on.
 
 from airflow.sdk import DAG, PartitionedAssetTimetable, TaskGroup, TriggerRule, task
 
-from nodebench.services import forms, jobs, steps, tasks
+from nodebench.airflow import forms, jobs, steps, tasks
+from nodebench.pipeline import Stage, in_order
 
 with DAG(
     jobs.BENCHMARK,
@@ -18,8 +19,9 @@ with DAG(
 ) as dag:
     job = task.sensor(tasks.take_turn, mode="reschedule", poke_interval=10, max_active_tis_per_dag=1)()
 
-    before = job
-    for stage in jobs.STAGES:
+    chain = [job]
+
+    def add_stage(stage: Stage) -> None:
         with TaskGroup(stage) as trials:
             planned = task(tasks.plan, trigger_rule=TriggerRule.ALL_DONE)(job, stage)
             for slots in jobs.sizes():
@@ -32,11 +34,15 @@ with DAG(
                     pool=jobs.POOL,
                     pool_slots=slots,
                 ).partial(job=job).expand(group=groups)
-        before >> planned
-        before = trials
+        chain[-1] >> planned
+        chain.append(trials)
 
-    report = task(tasks.report, trigger_rule=TriggerRule.ALL_DONE)(job)
-    # Refitting a winner may need all the memory.
-    publish = task(tasks.publish, pool=jobs.POOL, pool_slots=jobs.slots())(job)
-    before >> report >> publish
+    def add_report() -> None:
+        # Refitting a winner may need all the memory.
+        report = task(
+            tasks.report, trigger_rule=TriggerRule.ALL_DONE, pool=jobs.POOL, pool_slots=jobs.slots()
+        )
+        chain[-1] >> report(job)
+
+    in_order(add_stage, add_report)
     steps.fail_run_if_any_failed(dag)

@@ -5,7 +5,7 @@ A dataset that fails validation is not stored, and the task's log says which row
 
 from airflow.sdk import DAG, PartitionedAtRuntime, task
 
-from nodebench.services import forms, jobs, steps, tasks
+from nodebench.airflow import forms, jobs, steps, tasks
 
 with DAG(
     jobs.INGEST,

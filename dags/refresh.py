@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from airflow.sdk import DAG, CronTriggerTimetable, TriggerRule, task
 
-from nodebench.services import jobs, steps, tasks
+from nodebench.airflow import jobs, steps, tasks
 
 cron = jobs.schedule()
 

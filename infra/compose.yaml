@@ -103,7 +103,7 @@ services:
 
   setup:
     <<: *image
-    command: [python, -m, nodebench.services.cluster_setup]
+    command: [python, -m, nodebench.servers.cluster_setup]
     environment: *airflow
     depends_on:
       postgres: {condition: service_healthy}
@@ -125,7 +125,7 @@ services:
 
   api-server:
     <<: *server
-    command: [python, -m, nodebench.services.airflow_main, api-server]
+    command: [python, -m, nodebench.servers.airflow_main, api-server]
     environment:
       <<: *airflow
       AIRFLOW__API__HOST: 0.0.0.0
@@ -135,17 +135,17 @@ services:
 
   scheduler:
     <<: *server
-    command: [python, -m, nodebench.services.airflow_main, scheduler, --skip-serve-logs]
+    command: [python, -m, nodebench.servers.airflow_main, scheduler, --skip-serve-logs]
     environment: *airflow
 
   dag-processor:
     <<: *server
-    command: [python, -m, nodebench.services.airflow_main, dag-processor]
+    command: [python, -m, nodebench.servers.airflow_main, dag-processor]
     environment: *airflow
 
   worker:
     <<: *server
-    command: [python, -m, nodebench.services.airflow_main, celery, worker, --skip-serve-logs, --without-mingle, --without-gossip]
+    command: [python, -m, nodebench.servers.airflow_main, celery, worker, --skip-serve-logs, --without-mingle, --without-gossip]
     environment: *worker
     deploy: {replicas: "${WORKERS:-2}"}
 

@@ -3,7 +3,7 @@
 from airflow.plugins_manager import AirflowPlugin
 from airflow.serialization.definitions.operatorlink import XComOperatorLink
 
-from nodebench.services import jobs, reports_page
+from nodebench.airflow import jobs, reports_page
 
 
 class NodebenchPlugin(AirflowPlugin):

@@ -15,9 +15,9 @@ import httpx
 import yaml
 from deployments import ended, free_ports, wait_for
 
-from nodebench.services import processes
-from nodebench.services.configuration import read_env_file
-from nodebench.services.processes import Service
+from nodebench.servers import processes
+from nodebench.servers.configuration import read_env_file
+from nodebench.servers.processes import Service
 
 INFRA = Path(__file__).parents[1] / "infra"
 POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)

@@ -17,8 +17,8 @@ from unittest import mock
 import networkx as nx
 
 from nodebench import tracking
-from nodebench.services import backfill, configuration
-from nodebench.services.client import ACTIVE
+from nodebench.servers import backfill, configuration
+from nodebench.servers.client import ACTIVE
 from nodebench.store import open_store
 
 PATIENCE = 600

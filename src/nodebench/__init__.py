@@ -4,12 +4,12 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from nodebench.errors import NodebenchError
-from nodebench.settings import NO_TELEMETRY
+from nodebench.settings import NO_TELEMETRY, VERSION
 
 if TYPE_CHECKING:
     from nodebench.api import embed, inspect, list_methods, load_model, run, score, similar
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["NodebenchError", "embed", "inspect", "list_methods", "load_model", "run", "score", "similar"]
 
 # MLflow and Great Expectations read these when they are imported.

@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from nodebench import datasets, queries, tables, vector_files
+from nodebench import datasets, method_list, queries, tables, vector_files
 from nodebench.errors import NodebenchError
-from nodebench.methods import registry
 
 if TYPE_CHECKING:
-    from nodebench.study.verdict import Verdict
+    from nodebench.study.judge.verdict import Verdict
 
 Params = Mapping[str, Any] | None
 
@@ -27,7 +26,7 @@ def inspect(graph: Any, **reading: Any) -> dict[str, Any]:
 
 
 def list_methods() -> pd.DataFrame:
-    return pd.DataFrame([registry.describe(name) for name in registry.names()])
+    return pd.DataFrame(method_list.describe())
 
 
 def similar(
@@ -116,9 +115,9 @@ def run(
 ) -> Result:
     """Benchmark a graph. Takes the options of `nodebench run`: `suite`, `tasks`, `methods`, `params` and so on."""
     from nodebench import report
+    from nodebench.pipeline import local
     from nodebench.store import open_store
-    from nodebench.study import local
-    from nodebench.study.request import Options, checked_options
+    from nodebench.study.plan.request import Options, checked_options
 
     chosen = {key: keywords.pop(key) for key in Options.model_fields if key in keywords}
     if "task" in keywords:

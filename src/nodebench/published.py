@@ -6,8 +6,6 @@ from typing import Any
 
 import yaml
 
-_SCORES = {"similarity": "precision", "links": "auc"}
-
 
 @cache
 def _tables() -> dict[str, Any]:
@@ -19,9 +17,22 @@ def figures(dataset_name: str, task: str, quantity: str | None = None) -> dict[s
 
     For `similarity`, `quantity` may also be the best `iterations`, the best `dim`, or `minutes` to learn.
     """
-    return dict(_tables().get(task, {}).get(quantity or _SCORES.get(task), {}).get(dataset_name, {}))
+    of_task = _tables().get(task, {})
+    return dict(of_task.get(quantity or of_task.get("metric"), {}).get(dataset_name, {}))
 
 
 def source(task: str) -> str:
     """The paper that a task's figures come from."""
     return _tables()[task]["source"]
+
+
+def metric(task: str) -> str:
+    return _tables()[task]["metric"]
+
+
+def protocol_note(task: str, protocol_name: str) -> str:
+    """Whether figures of this protocol compare with the paper's."""
+    of_task = _tables()[task]
+    if protocol_name in of_task["protocols"]:
+        return "The protocol is the same."
+    return f"The protocol differs: {of_task['difference']}"

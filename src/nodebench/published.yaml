@@ -1,6 +1,11 @@
 # Figures as their papers print them, by catalogue dataset and method.
 
 similarity:
+  metric: precision
+  protocols: [paper]
+  difference: >-
+    the paper chose settings, and the best of five seeds, on the queries that it reports, and fixed each method's
+    direction. The paper suite copies that.
   source: >-
     Hamedani and Kim, "On Investigating Both Effectiveness and Efficiency of Embedding Methods in Task of
     Similarity Computation of Nodes in Graphs", Applied Sciences 11(1), 162, 2021
@@ -38,6 +43,9 @@ similarity:
                   nerd: 11.12, netmf: 1.12, node2vec: 24.16}
 
 links:
+  metric: auc
+  protocols: [random, given]
+  difference: figures from different kinds of split do not compare.
   source: >-
     Zhang and Chen, "Link Prediction Based on Graph Neural Networks", NeurIPS 2018, from a second-hand copy of
     its table; random 90/10 splits

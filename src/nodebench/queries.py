@@ -18,7 +18,7 @@ MAX_CELLS = 200_000_000
 
 def choose(reference: str, params: Mapping[str, Any], *, vectors: bool = False) -> Method:
     method = registry.configure(registry.find(reference), params)
-    if vectors and "vectors" not in method.answers:
+    if vectors and "vectors" not in method.answers and not method.tasks:
         raise NodebenchError(f"{method.name} gives no vectors. Try an embedding such as netmf or node2vec.")
     return method
 

@@ -1,5 +1,6 @@
 """How much memory this process may use."""
 
+import math
 from pathlib import Path
 
 import psutil
@@ -38,3 +39,8 @@ def memory_limit() -> int:
     if chosen := setting("MEMORY_GB"):
         return int(float(chosen) * GB)
     return int(TRIAL_SHARE * min([psutil.virtual_memory().total, *_container_limits()]))
+
+
+def slots_for(memory: float, slots: int) -> int:
+    """How many of a machine's slots this many bytes take. A slot is a core and an equal share of the memory."""
+    return min(slots, max(1, math.ceil(memory * slots / memory_limit())))

@@ -4,6 +4,8 @@ import json
 import os
 from pathlib import Path
 
+VERSION = "0.1.0"
+
 NO_TELEMETRY = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",

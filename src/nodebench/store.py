@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from nodebench import settings
+from nodebench.errors import NodebenchError
 
 
 class Store(ABC):
@@ -20,6 +21,10 @@ class Store(ABC):
 
     @abstractmethod
     def exists(self, key: str) -> bool: ...
+
+    @abstractmethod
+    def delete(self, key: str) -> None:
+        """An absent key is no error."""
 
     @abstractmethod
     def keys(self, folder: str) -> list[str]:
@@ -46,6 +51,9 @@ class FolderStore(Store):
 
     def exists(self, key: str) -> bool:
         return (self.root / key).is_file()
+
+    def delete(self, key: str) -> None:
+        (self.root / key).unlink(missing_ok=True)
 
     def keys(self, folder: str) -> list[str]:
         files = (path for path in (self.root / folder).rglob("*") if path.is_file())
@@ -76,6 +84,9 @@ class S3Store(Store):
         page = self.client.list_objects_v2(Bucket=self.bucket, Prefix=self.prefix + key, MaxKeys=1)
         return any(item["Key"] == self.prefix + key for item in page.get("Contents", []))
 
+    def delete(self, key: str) -> None:
+        self.client.delete_object(Bucket=self.bucket, Key=self.prefix + key)
+
     def keys(self, folder: str) -> list[str]:
         pages = self.client.get_paginator("list_objects_v2").paginate(
             Bucket=self.bucket, Prefix=f"{self.prefix}{folder}/"
@@ -86,3 +97,12 @@ class S3Store(Store):
 def open_store(location: str | None = None) -> Store:
     location = location or settings.store_location()
     return S3Store(location) if location.startswith("s3://") else FolderStore(Path(location).expanduser())
+
+
+def check_format(found: int, newest: int, what: str) -> None:
+    """Every stored format has a number, and one from the future is refused rather than misread."""
+    if found > newest:
+        raise NodebenchError(
+            f"{what} was stored by a newer nodebench (format {found}; this one reads up to {newest}). "
+            "Upgrade to read it."
+        )

@@ -8,12 +8,12 @@ import torch
 
 from nodebench import datasets
 from nodebench.errors import NodebenchError
-from nodebench.evaluation.classify import Classify
 from nodebench.graph import Graph
 from nodebench.kernels import threads
 from nodebench.methods import Diverged, registry
 from nodebench.methods.autoencoders import _training, mtgae
 from nodebench.methods.contract import dense
+from nodebench.tasks.classify.protocol import Classify
 
 SMALL = {"dim": 4, "hidden": 8}
 

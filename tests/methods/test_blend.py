@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nodebench import datasets
-from nodebench.evaluation.similarity import Similarity
 from nodebench.graph import Graph
 from nodebench.methods import checks, registry, reuse
 from nodebench.methods.combined import blend
 from nodebench.methods.combined.blend import Blend
 from nodebench.methods.ranking import top_neighbors
+from nodebench.tasks.similarity.protocol import Similarity
 
 
 def unit(rows):

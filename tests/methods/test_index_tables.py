@@ -5,8 +5,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from nodebench import datasets
-from nodebench.evaluation.links import Links
 from nodebench.methods import registry
+from nodebench.tasks.links.protocol import Links
 
 FIXED_METHODS = ("cn", "jaccard", "pa", "aa", "ra")
 FIXED = {

@@ -4,10 +4,10 @@ import pytest
 
 from nodebench import datasets
 from nodebench.errors import NodebenchError
-from nodebench.evaluation.classify import Classify
 from nodebench.graph import Graph
 from nodebench.methods import registry
 from nodebench.methods.combined.roles import own_features
+from nodebench.tasks.classify.protocol import Classify
 
 
 def vectors(graph, **params):

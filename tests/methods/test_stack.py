@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from nodebench import datasets
-from nodebench.evaluation.links import Links
 from nodebench.graph import Dataset, Graph, compact
 from nodebench.kernels import threads
 from nodebench.kernels.pairs.walk_profiles import WalkProfiles
@@ -18,6 +17,7 @@ from nodebench.methods.combined._pair_features import PATH_CHANCES, PairFeatures
 from nodebench.methods.combined._perceptron import Perceptron
 from nodebench.methods.combined._trees import Trees
 from nodebench.methods.ranking import top_neighbors
+from nodebench.tasks.links.protocol import Links
 
 
 @pytest.fixture(autouse=True)

@@ -15,11 +15,13 @@ import pandas as pd
 from scipy import sparse
 
 from nodebench.digests import digest
-from nodebench.evaluation import Classify, Links, Similarity
 from nodebench.graph import Dataset, Graph, Labels, compact
 from nodebench.methods import Embedding
 from nodebench.methods.ranking import top_neighbors
-from nodebench.study.results import Contest, Outcome, Status, Study, TrialResult
+from nodebench.study.judge.results import Contest, Outcome, Status, Study, TrialResult
+from nodebench.tasks.classify.protocol import Classify
+from nodebench.tasks.links.protocol import Links
+from nodebench.tasks.similarity.protocol import Similarity
 
 HOSTILE = [
     "</script><img src=x onerror=alert(1)>",
@@ -67,7 +69,7 @@ class Builder:
         times = tuple(seconds * step / 2 for step in range(1, len(tables) + 1))
         outcome = Outcome(Status.FINISHED, "", pd.concat(tables), times, times, 20 * seconds, curves or {})
         if protocol.task != "classify":
-            outcome = replace(outcome, examples=pd.concat(examples))
+            outcome = replace(outcome, details={"examples": pd.concat(examples)})
         stepped = {"iterations": len(tables)} if len(tables) > 1 else {}
         self._keep(label, family, protocol, params | stepped, outcome, fit_key)
 

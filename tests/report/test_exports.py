@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from report.sample import HOSTILE, everything
 
 from nodebench import report
-from nodebench.report.blocks import Cell, Span, Table
+from nodebench.blocks import Cell, Span, Table, number
 from nodebench.report.exports import csv_text, latex_text, table_csv, table_latex
-from nodebench.report.wording import number
 
 AWKWARD = st.text(alphabet=" \t\r\n=+-@'\",;\\{}%&$#^_~[*<aé1", max_size=8)
 HEADER = "dataset,task,protocol,method,params,metric,value,ci_low,ci_high,seconds,peak_mb,status"

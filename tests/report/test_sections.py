@@ -20,13 +20,14 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
 from nodebench import report
-from nodebench.evaluation import Links, Similarity
 from nodebench.graph import Dataset, Labels, compact
 from nodebench.report import results
 from nodebench.report.sections.cost import on_frontier
 from nodebench.report.sections.pictures import project
-from nodebench.study.results import Status
-from nodebench.study.verdict import decide, sentences
+from nodebench.study.judge.results import Status
+from nodebench.study.judge.verdict import decide, sentences
+from nodebench.tasks.links.protocol import Links
+from nodebench.tasks.similarity.protocol import Similarity
 
 
 @cache
@@ -61,8 +62,8 @@ def test_it_says_what_was_read_cleaned_and_left_out():
 def test_without_labels_it_says_that_similarity_was_not_evaluated():
     builder = Builder(Dataset(clubs().graph))
     builder.add("ra", "index", 0.4, Links())
-    html = report.render(builder.study())
-    assert "similarity itself was not evaluated" in text_of(html)
+    html = report.render(builder.study(warnings=("The similarity task was not evaluated.",)))
+    assert "similarity task was not evaluated" in text_of(html)
     assert list(table(html, "Ranking").columns[:3]) == ["AUC", "Low", "High"]
     assert "/experiments/" not in html
 
@@ -70,7 +71,7 @@ def test_without_labels_it_says_that_similarity_was_not_evaluated():
 def test_the_ranking_shows_test_figures_and_links_to_the_selected_run():
     ranking = table(page(), "Ranking")
     assert ranking.Precision.dropna().to_dict() == pytest.approx(scores(everything()).precision.to_dict())
-    assert ranking.Standing[["netmf", "degree", "atp"]].tolist() == [
+    assert ranking.Result[["netmf", "degree", "atp"]].tolist() == [
         "winner, incomplete",
         "baseline",
         "failed",
@@ -145,7 +146,7 @@ def test_published_figures_stand_beside_catalogue_graphs_only():
 
 def test_examples_come_from_the_selected_step():
     shown = table(page(), "Most similar to node physics 30")
-    examples = everything().contests[0].entries["simrank"][0].outcome.examples
+    examples = everything().contests[0].entries["simrank"][0].outcome.details["examples"]
     expected = examples.neighbor[(examples.step == 2) & (examples.node == CLUB)]
     assert shown.simrank.tolist() == clubs().graph.ids[expected].tolist()
     assert r"\textbf{physics" in downloads(page(), "Most similar to node physics 30")[0]["tex"]

@@ -1,7 +1,7 @@
 import pytest
 from deployments import Deployment, free_ports
 
-from nodebench.services import embedded
+from nodebench.servers import embedded
 
 
 @pytest.fixture(scope="module")

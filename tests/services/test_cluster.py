@@ -20,8 +20,9 @@ from deployments import (
 )
 
 from nodebench import settings
-from nodebench.services import backfill, jobs
-from nodebench.services.client import run_path
+from nodebench.airflow import jobs
+from nodebench.servers import backfill
+from nodebench.servers.client import run_path
 from nodebench.store import open_store
 
 pytestmark = pytest.mark.timeout(1800)

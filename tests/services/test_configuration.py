@@ -5,9 +5,10 @@ from unittest import mock
 import pytest
 
 from nodebench import settings
+from nodebench.airflow import jobs
 from nodebench.errors import NodebenchError
 from nodebench.resources import GB
-from nodebench.services import configuration, embedded, jobs
+from nodebench.servers import configuration, embedded
 
 
 @pytest.fixture

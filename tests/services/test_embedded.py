@@ -16,9 +16,10 @@ from deployments import (
 )
 
 from nodebench import settings
+from nodebench.airflow import jobs
 from nodebench.datasets import versions
-from nodebench.services import embedded, jobs
-from nodebench.services.client import ACTIVE, run_url
+from nodebench.servers import embedded
+from nodebench.servers.client import ACTIVE, run_url
 from nodebench.store import open_store
 
 pytestmark = [pytest.mark.xdist_group("servers"), pytest.mark.timeout(1800)]

@@ -19,8 +19,8 @@ from deployments import (
     write_suite,
 )
 
-from nodebench.services import embedded, processes
-from nodebench.services.client import ACTIVE
+from nodebench.servers import embedded, processes
+from nodebench.servers.client import ACTIVE
 
 pytestmark = [pytest.mark.cluster, pytest.mark.timeout(1800)]
 

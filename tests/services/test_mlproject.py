@@ -5,7 +5,7 @@ from pathlib import Path
 from deployments import Deployment, assert_each_trial_once, figures, stored_figures, write_graph, write_suite
 
 from nodebench import settings
-from nodebench.services import bundled
+from nodebench.servers import bundled
 
 
 def test_mlflow_runs_a_benchmark_from_the_project(tracked, tmp_path):

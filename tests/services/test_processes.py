@@ -6,8 +6,8 @@ import psutil
 import pytest
 from deployments import wait_for
 
-from nodebench.services import processes
-from nodebench.services.processes import Service
+from nodebench.servers import processes
+from nodebench.servers.processes import Service
 
 SLEEP = [sys.executable, "-c", "import time; time.sleep(600)"]
 STUBBORN_FAMILY = [

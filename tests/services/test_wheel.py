@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from deployments import Deployment, free_ports
 
-from nodebench.services import embedded
+from nodebench.servers import embedded
 
 CHECKOUT = Path(__file__).parents[2]
 

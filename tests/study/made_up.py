@@ -5,8 +5,8 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
-from nodebench.evaluation import Similarity
-from nodebench.study.results import Contest, Outcome, Status, TrialResult
+from nodebench.study.judge.results import Contest, Outcome, Status, TrialResult
+from nodebench.tasks.similarity.protocol import Similarity
 
 _numbers = count()
 

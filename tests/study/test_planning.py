@@ -6,11 +6,11 @@ import pytest
 from nodebench import NodebenchError, datasets, resources
 from nodebench.graph import Dataset, Graph
 from nodebench.methods import registry
-from nodebench.study import suite
-from nodebench.study.groups import Group
-from nodebench.study.planning import make_plan
-from nodebench.study.pool import Admission
-from nodebench.study.request import Options, prepare
+from nodebench.study.plan import suite
+from nodebench.study.plan.planner import make_plan
+from nodebench.study.plan.request import Options, prepare
+from nodebench.study.run.groups import Group
+from nodebench.study.run.pool import Admission
 
 
 def plan(directed=False, name="demo", **options):
@@ -19,24 +19,24 @@ def plan(directed=False, name="demo", **options):
     )
 
 
-def values(lineup, name):
-    return sorted({trial.params[name] for trial in lineup.trials})
+def values(entry, name):
+    return sorted({trial.params[name] for trial in entry.trials})
 
 
 @pytest.mark.parametrize("name", suite.shipped())
 def test_shipped_suites_plan_every_task(name):
-    assert {lineup.task for lineup in plan(suite=name).lineups} == {"similarity", "links", "classify"}
+    assert {entry.task for entry in plan(suite=name).entries} == {"similarity", "links", "classify"}
 
 
 @pytest.mark.parametrize(("name", "betas"), [("cora", [0.1]), ("dblp", [0.9]), ("other", [0.1, 0.9])])
 def test_the_paper_suite_takes_the_papers_beta_where_it_has_one(name, betas):
-    lineups = plan(directed=True, name=name, suite="paper").lineups
-    assert values(next(lineup for lineup in lineups if lineup.label == "jprank"), "beta") == betas
+    entries = plan(directed=True, name=name, suite="paper").entries
+    assert values(next(entry for entry in entries if entry.label == "jprank"), "beta") == betas
 
 
 def test_a_named_method_runs_once_and_an_added_one_keeps_its_variants():
     def labels(*methods):
-        return [lineup.label for lineup in plan(methods=methods, tasks=["classify"]).lineups]
+        return [entry.label for entry in plan(methods=methods, tasks=["classify"]).entries]
 
     assert labels("roles", "mtgae") == ["roles", "mtgae"]
     assert sorted(labels("+roles", "+mtgae")) == sorted(labels())
@@ -46,14 +46,14 @@ def test_a_method_with_a_lighter_entry_for_large_graphs_is_not_said_to_be_left_o
     entries = [{"method": "cn", "max_nodes": 9}, {"method": "netmf", "max_nodes": 9}]
     lighter = {"method": "netmf", "above_nodes": 9, "grid": {"dim": [4]}}
     planned = plan(suite={"name": "mine", "methods": [*entries, lighter]}, tasks=["similarity"])
-    assert [values(lineup, "dim") for lineup in planned.lineups] == [[4]]
+    assert [values(entry, "dim") for entry in planned.entries] == [[4]]
     assert planned.notes == ["The mine suite leaves out cn above 9 nodes."]
 
 
 def test_the_full_suite_has_every_method_and_sweeps_direction_on_directed_graphs():
-    lineups = plan(directed=True, suite="full").lineups
-    assert {lineup.label for lineup in lineups} == {*registry.names(), "mtgae (sgd)"}
-    by_label = {lineup.label: lineup for lineup in lineups if lineup.task == "similarity"}
+    entries = plan(directed=True, suite="full").entries
+    assert {entry.label for entry in entries} == {*registry.names(), "mtgae (sgd)"}
+    by_label = {entry.label: entry for entry in entries if entry.task == "similarity"}
     assert values(by_label["simrank"], "direction") == ["both", "in", "out"]
     assert values(by_label["node2vec"], "dim") == [64, 128, 256, 512]
     assert {trial.seed for trial in by_label["node2vec"].trials} == {0, 1, 2}
@@ -61,13 +61,13 @@ def test_the_full_suite_has_every_method_and_sweeps_direction_on_directed_graphs
 
 
 def test_the_paper_suite_keeps_a_papers_dataset_to_its_task():
-    assert {lineup.task for lineup in plan(name="europe", suite="paper").lineups} == {"classify"}
+    assert {entry.task for entry in plan(name="europe", suite="paper").entries} == {"classify"}
 
 
 def test_one_value_fixes_the_iteration_and_a_range_sweeps_it_in_one_fit():
     def trials(iterations):
-        (lineup,) = plan(methods=["simrank"], tasks=["similarity"], params={"iterations": iterations}).lineups
-        return [(trial.params["iterations"], trial.steps) for trial in lineup.trials]
+        (entry,) = plan(methods=["simrank"], tasks=["similarity"], params={"iterations": iterations}).entries
+        return [(trial.params["iterations"], trial.steps) for trial in entry.trials]
 
     assert trials("3") == [(3, None)]
     assert trials(["1", "2", "3"]) == [(3, "iterations")]
@@ -75,15 +75,15 @@ def test_one_value_fixes_the_iteration_and_a_range_sweeps_it_in_one_fit():
 
 
 def test_a_plus_adds_to_the_suite():
-    labels = {lineup.label for lineup in plan(methods=["+katz"]).lineups}
-    assert labels == {lineup.label for lineup in plan().lineups} | {"katz"}
+    labels = {entry.label for entry in plan(methods=["+katz"]).entries}
+    assert labels == {entry.label for entry in plan().entries} | {"katz"}
 
 
 def test_a_large_graph_drops_and_shrinks_and_says_so():
     ring = Graph.from_pairs(nx.circulant_graph(30_000, [1, 2]).edges)
     planned = make_plan("ring", Dataset(ring), prepare(Options()))
-    notes = " ".join(planned.notes)
-    assert "mtgae" not in {lineup.label for lineup in planned.lineups}
+    notes = " ".join([*planned.notes, *planned.warnings])
+    assert "mtgae" not in {entry.label for entry in planned.entries}
     assert "leaves out" in notes and "mtgae" in notes and "Above 50,000 edges" in notes
     assert "similarity task was not evaluated" in notes
 
@@ -113,9 +113,10 @@ def test_a_bad_suite_file_names_its_cause(tmp_path, text, message):
         suite.load(str(tmp_path / "mine.yaml"))
 
 
-def test_groups_that_do_not_fit_together_take_turns():
-    large, other, small = (Group(name=str(size), lineups=[], trials=1, memory=size) for size in (7, 6, 3))
-    admission = Admission([large, other, small], memory=10)
+def test_groups_that_do_not_fit_together_take_turns(monkeypatch):
+    monkeypatch.setattr(resources, "memory_limit", lambda: 10)
+    large, other, small = (Group(name=str(size), entries=[], trials=1, memory=size) for size in (7, 6, 3))
+    admission = Admission([large, other, small], slots=10)
     assert (admission.take(), admission.take()) == (large, small)
     taken = []
     waiter = threading.Thread(target=lambda: taken.append(admission.take()))

@@ -154,7 +154,7 @@ def test_a_deleted_experiment_starts_afresh(tmp_path):
 
 
 def test_results_of_a_newer_format_are_refused(monkeypatch):
-    from nodebench.study.results import Outcome, Status
+    from nodebench.study.judge.results import Outcome, Status
 
     with monkeypatch.context() as patch:
         patch.setattr(outcomes, "FORMAT", outcomes.FORMAT + 1)

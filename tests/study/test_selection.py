@@ -3,19 +3,21 @@ from math import isnan
 import pytest
 from study.made_up import contest, lost, trial
 
-from nodebench.evaluation import Classify, Links
-from nodebench.study.results import Status
-from nodebench.study.selection import chosen_trial, select
+from nodebench.study.judge.results import Status
+from nodebench.study.judge.selection import chosen_trial, select
+from nodebench.tasks.classify.protocol import Classify
+from nodebench.tasks.links.protocol import Links
+from nodebench.tasks.similarity.protocol import Similarity
 
 
-def standing(trials, **options):
+def entry(trials, **options):
     return select(contest({"entry": trials}, **options))[0]
 
 
 def test_validation_chooses_the_setting_and_step_and_test_reports_it():
     small = trial({"validation": [0.1, 0.4, 0.3], "test": [0.9, 0.5, 0.6]}, dim=8, iterations=3, seconds=2)
     large = trial({"validation": [0.2, 0.3, 0.3], "test": [0.9, 0.9, 0.9]}, dim=16, iterations=3)
-    result = standing([large, small])
+    result = entry([large, small])
     assert result.params == {"dim": 8, "iterations": 2}
     assert (result.validation, result.score.value) == pytest.approx((0.4, 0.5))
     assert (result.seconds, result.peak_mb, result.run_ids) == (4.5, 20, (small.run_id,))
@@ -36,7 +38,7 @@ def test_seeds_are_averaged_and_ties_go_to_the_lowest():
         run(0.5, 8, 0),
         run(0, 8, 1),
     ]
-    result = standing(trials)
+    result = entry(trials)
     assert result.params == {"dim": 64, "iterations": 1}
     assert result.score.value == pytest.approx(0.3)
     assert chosen_trial(trials, "precision").params["dim"] == 64
@@ -49,7 +51,7 @@ def test_each_classification_split_reports_its_own_choice():
         }
         return trial(scores, protocol=Classify(repeats=2), dim=dim)
 
-    result = standing([run(8, (0.6, 0.1), (0.2, 0.9)), run(16, (0.5, 0.5), (0.9, 0.4))])
+    result = entry([run(8, (0.6, 0.1), (0.2, 0.9)), run(16, (0.5, 0.5), (0.9, 0.4))])
     assert result.params == {"dim": 16}
     assert result.split_params == {0: {"dim": 8}, 1: {"dim": 16}}
     assert result.score.value == pytest.approx(0.3)
@@ -64,9 +66,9 @@ def test_links_are_tested_only_at_each_splits_choice():
     first = [link("validation", 0, 0.8, dim=8), link("validation", 0, 0.7, dim=16)]
     second = [link("validation", 1, 0.5, dim=8), link("validation", 1, 0.9, dim=16)]
     assert [chosen_trial(split, "auc") for split in (first, second)] == [first[0], second[1]]
-    assert standing([*first, *second]).status == Status.SKIPPED
+    assert entry([*first, *second]).status == Status.SKIPPED
 
-    result = standing([*first, *second, link("test", 0, 0.6, dim=8), link("test", 1, 0.8, dim=16)])
+    result = entry([*first, *second, link("test", 0, 0.6, dim=8), link("test", 1, 0.8, dim=16)])
     assert (result.params, result.score.value) == ({"dim": 16}, pytest.approx(0.7))
     assert result.settings["test"].isna().all()
 
@@ -82,12 +84,11 @@ def test_a_setting_that_ran_only_on_an_easy_split_does_not_win():
 
 def test_test_data_steers_nothing_unless_the_paper_is_copied():
     trials = [
-        trial({"test": [value]}, dim=dim, seed=seed)
+        trial({"test": [value]}, protocol=Similarity(paper=True), dim=dim, seed=seed)
         for value, dim, seed in ((0.4, 8, 0), (0.4, 8, 1), (0.5, 16, 0), (0.1, 16, 1))
     ]
     assert chosen_trial(trials, "precision") is None
-    assert standing(trials).params == {"dim": 8}
-    best_run = standing(trials, paper=True)
+    best_run = entry(trials, paper=True)
     assert (best_run.params, best_run.score.value) == ({"dim": 16}, pytest.approx(0.5))
     assert isnan(best_run.validation)
 
@@ -95,7 +96,7 @@ def test_test_data_steers_nothing_unless_the_paper_is_copied():
 def test_the_paper_averages_seeds_outside_similarity():
     protocol = Classify(paper=True)
     trials = [trial({"test": [value]}, protocol=protocol, seed=seed) for seed, value in enumerate((0.2, 0.6))]
-    assert standing(trials, paper=True).score.value == pytest.approx(0.4)
+    assert entry(trials, paper=True).score.value == pytest.approx(0.4)
 
 
 def test_entries_without_a_result_keep_their_reason_and_come_last():

@@ -7,11 +7,13 @@ from evaluation.cases import Table, random_graph
 from scipy import stats
 
 from nodebench.datasets import load
-from nodebench.evaluation import Classify, Links, Similarity
 from nodebench.graph import Dataset
 from nodebench.kernels import threads
 from nodebench.methods.registry import create
-from nodebench.study.statistics import ALPHA, Sample, difference, estimate, holm
+from nodebench.study.judge.statistics import ALPHA, Sample, difference, estimate, holm
+from nodebench.tasks.classify.protocol import Classify
+from nodebench.tasks.links.protocol import Links
+from nodebench.tasks.similarity.protocol import Similarity
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import numpy as np
 from study.made_up import contest, lost, trial
 
-from nodebench.study.results import Status
-from nodebench.study.selection import select
-from nodebench.study.verdict import decide, not_worse, sentences
+from nodebench.study.judge.results import Status
+from nodebench.study.judge.selection import select
+from nodebench.study.judge.verdict import decide, not_worse, sentences
 
 
 def entry(validation, test, *, queries=200, noise=0, **options):
@@ -13,8 +13,8 @@ def entry(validation, test, *, queries=200, noise=0, **options):
     return [trial({"validation": [validation], "test": [test + difficulty + own - own.mean()]}, **options)]
 
 
-def labels(standings):
-    return [standing.label for standing in standings]
+def labels(ranked):
+    return [entry.label for entry in ranked]
 
 
 def test_winner_ties_cheapest_and_margin():
@@ -54,7 +54,7 @@ def test_it_says_when_nothing_beats_a_baseline():
 def test_it_says_when_the_data_are_too_few():
     verdict = decide(contest({"a": entry(0.9, 0.7, queries=6), "b": entry(0.1, 0.3, queries=6, noise=1)}))
     assert labels(verdict.tied) == ["b"]
-    assert sentences(verdict)[1] == "The data are too few to tell methods apart: about 6 test queries."
+    assert sentences(verdict)[1] == "The data are too few to tell methods apart: about 6 queries."
 
 
 def test_more_rivals_need_stronger_evidence():
@@ -80,7 +80,7 @@ def test_not_worse():
         "worse on test": entry(0.6, 0.45, noise=4),
         "failed": [lost(Status.FAILED, "broke")],
     }
-    standings = {standing.label: standing for standing in select(contest(entries))}
-    allowed = {label for label, standing in standings.items() if not_worse(standing, standings["champion"])}
+    ranked = {entry.label: entry for entry in select(contest(entries))}
+    allowed = {label for label, entry in ranked.items() if not_worse(entry, ranked["champion"])}
     assert allowed == {"champion", "better", "level"}
-    assert not_worse(standings["worse on test"], standings["failed"])
+    assert not_worse(ranked["worse on test"], ranked["failed"])

@@ -14,19 +14,20 @@ def methods(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """List the methods, or describe one."""
+    from nodebench import method_list
     from nodebench.methods import registry
 
-    rows = [registry.describe(one) for one in ([name] if name else registry.names())]
+    rows = method_list.describe(name)
     if as_json:
         print(json.dumps(rows, indent=2))
     elif name:
-        (row,) = rows
-        print(inspect.cleandoc(registry.find(name).__doc__ or ""), row["citation"], sep="\n\n", end="\n\n")
-        swept = {key: ", ".join(map(str, values)) for key, values in row["grid"].items()}
-        lines = [(key, json.dumps(value), swept.get(key, "")) for key, value in row["params"].items()]
-        print(output.table(("parameter", "default", "grid"), lines))
+        for kind, row in zip(registry.variants(name), rows, strict=True):
+            print(inspect.cleandoc(kind.__doc__ or ""), row["citation"], sep="\n\n", end="\n\n")
+            swept = {key: ", ".join(map(str, values)) for key, values in row["grid"].items()}
+            params = [(key, json.dumps(value), swept.get(key, "")) for key, value in row["params"].items()]
+            print(output.table(("parameter", "default", "grid"), params), end="\n\n")
     else:
-        lines = [(row["name"], row["family"], ",".join(row["tasks"]), row["summary"]) for row in rows]  # type: ignore[misc]
+        lines = [(row["name"], row["family"], ",".join(row["tasks"]), row["summary"]) for row in rows]
         print(output.table(("method", "family", "tasks", ""), lines))
 
 

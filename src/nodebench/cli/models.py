@@ -41,15 +41,13 @@ def export(
     top: Annotated[int, Option(min=1, help="Neighbours per node.")] = 10,
 ) -> None:
     """Write a champion's top-k lists, and its vectors if it has any, as Parquet."""
-    from nodebench import queries, tables, vector_files
+    from nodebench import tables, tasks, vector_files
     from nodebench.tracking import models
 
     winner = models.load_champion(model).get_raw_model()
-    graph, new_links = winner.dataset.graph, winner.task == "links"
-    lists = queries.neighbors(
-        winner.fitted, graph, queries.require_nodes(graph, None), top, new_links=new_links
-    )
-    files = {"new_links.parquet" if new_links else "similar.parquet": tables.parquet_bytes(lists)}
+    graph, task = winner.dataset.graph, tasks.find(winner.task)
+    answers = task.exports(winner.served(task), top)
+    files = {f"{stem}.parquet": tables.parquet_bytes(columns) for stem, columns in answers.items()}
     if winner.fitted.vectors is not None:
         files["vectors.parquet"] = vector_files.encode(graph, winner.fitted.vectors, "vectors.parquet")
     for name, data in files.items():

@@ -11,7 +11,7 @@ from typer import Argument, BadParameter, Option
 from nodebench.cli.reading import Reading
 
 if TYPE_CHECKING:
-    from nodebench.study.request import Options
+    from nodebench.study.plan.request import Options
 
 GraphArgument = Annotated[
     str,
@@ -59,7 +59,7 @@ class Studying:
     force: Annotated[bool, Option("--force", help="Run finished trials again.")] = False
 
     def options(self) -> "Options":
-        from nodebench.study.request import checked_options
+        from nodebench.study.plan.request import checked_options
 
         plain = {
             name: value for name, value in vars(self).items() if name not in ("task", "methods", "param")

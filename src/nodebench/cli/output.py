@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nodebench.study.pipeline import Preview
+    from nodebench.pipeline.steps import Preview
 
 
 def say(message: str) -> None:

@@ -3,9 +3,9 @@
 from rich import progress as bars
 from rich.console import Console
 
-from nodebench.study.local import Progress
-from nodebench.study.results import Outcome, Status
-from nodebench.study.trial import Trial
+from nodebench.pipeline.local import Progress
+from nodebench.study.judge.results import Outcome, Status
+from nodebench.study.plan.trial import Trial
 
 
 class TerminalProgress(Progress):

@@ -11,7 +11,7 @@ from nodebench.cli.reading import Reading
 from nodebench.errors import NodebenchError
 
 if TYPE_CHECKING:
-    from nodebench.services.backfill import Result
+    from nodebench.servers.backfill import Result
 
 AirflowPort = Annotated[
     int | None, Option(min=1, max=65535, help="Default: NODEBENCH_AIRFLOW_PORT, or 8080.")
@@ -36,7 +36,7 @@ def up(
     slots: Annotated[int | None, Option(min=1, help="Trials at a time. Default: one per core.")] = None,
 ) -> None:
     """Start Airflow and MLflow in the background, on loopback."""
-    from nodebench.services import embedded
+    from nodebench.servers import embedded
 
     chosen = {"AIRFLOW_PORT": airflow_port, "MLFLOW_PORT": mlflow_port, "SCHEDULE": schedule, "SLOTS": slots}
     embedded.up(chosen, output.say)
@@ -45,7 +45,7 @@ def up(
 
 def down() -> None:
     """Stop Airflow and MLflow, and cancel their unfinished runs."""
-    from nodebench.services import embedded
+    from nodebench.servers import embedded
 
     embedded.down(output.say)
     output.say("The servers are stopped.")
@@ -53,7 +53,7 @@ def down() -> None:
 
 def status() -> None:
     """Show the servers and their active runs. Exits with 1 unless all are running."""
-    from nodebench.services import client, embedded
+    from nodebench.servers import client, embedded
 
     pids = embedded.status()
     if not any(pids.values()):
@@ -87,7 +87,7 @@ def backfill(
 ) -> None:
     """Validate and register datasets, and run their missing trials through Airflow."""
     from nodebench.datasets import versions
-    from nodebench.services import backfill
+    from nodebench.servers import backfill
 
     if (name or reading.given()) and len(datasets or []) != 1:
         raise NodebenchError("--name, --labels and the other reading options need exactly one dataset.")
@@ -96,12 +96,12 @@ def backfill(
     options = studying.options()
     if dry_run:
         from nodebench.datasets import load
-        from nodebench.study import pipeline
+        from nodebench.pipeline import steps
 
         for graph in graphs:
-            output.show_plan(pipeline.preview(load(graph, **reading.given()), options, name))
+            output.show_plan(steps.preview(load(graph, **reading.given()), options, name))
         return
-    from nodebench.services.submission import ingest_fields
+    from nodebench.servers.submission import ingest_fields
 
     forms = {
         name or graph: ingest_fields(graph, reading.given(), options, name, accept_changes)
@@ -125,7 +125,7 @@ def backfill(
 
 
 def _show(result: "Result") -> None:
-    from nodebench.services.backfill import report_addresses
+    from nodebench.servers.backfill import report_addresses
 
     if result.report:
         print(f"\n{result.name}", *result.report["verdict"], *result.published, sep="\n")

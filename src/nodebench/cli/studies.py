@@ -35,11 +35,11 @@ def run(
     from nodebench import datasets
     from nodebench.cli.progress import TerminalProgress
     from nodebench.datasets import versions
-    from nodebench.study import local, pipeline
+    from nodebench.pipeline import local, steps
 
     options = studying.options()
     if dry_run:
-        output.show_plan(pipeline.preview(datasets.load(graph, **reading.given()), options, name))
+        output.show_plan(steps.preview(datasets.load(graph, **reading.given()), options, name))
         return
     request = local.submit(graph, reading.given(), options, name, accept_changes)
     output.say(f"{request.dataset}: {output.describe(versions.history(request.dataset)[-1].summary)}")
@@ -62,10 +62,10 @@ def add(
 ) -> None:
     """Validate and register a dataset, for backfills and scheduled runs."""
     from nodebench.datasets import versions
-    from nodebench.study import pipeline
+    from nodebench.pipeline import steps
 
     source = versions.source_of(graph, **reading.given())
-    version = pipeline.ingest(source, name, accept_changes)
+    version = steps.ingest(source, name, accept_changes)
     versions.register(source, version.name)
     output.say(output.describe(version.summary))
     print(version.name)
@@ -78,10 +78,10 @@ def report(
 ) -> None:
     """Write a dataset's latest report, or the one across datasets."""
     from nodebench import tables
+    from nodebench.pipeline import local, steps
     from nodebench.store import open_store
-    from nodebench.study import local, pipeline
 
-    stored = pipeline.reports()
+    stored = steps.reports()
     found = [one for one in stored if dataset in (None, one.dataset) and suite in (None, one.suite)]
     if not found:
         known = ", ".join(f"{one.dataset} ({one.suite})" for one in stored) or "none"
@@ -91,14 +91,14 @@ def report(
         print(*found[0].verdict, sep="\n")
         output.say(f"Report: {out}/report.html")
     else:
-        tables.save(f"{out}/overview.html", open_store().read(pipeline.overview()))
+        tables.save(f"{out}/overview.html", open_store().read(steps.overview()))
         output.say(f"Report: {out}/overview.html")
 
 
 def split(graph: GraphArgument, out: OutOption, studying: Studying, reading: Reading) -> None:
     """Export a study's training graphs, to fit vectors on them elsewhere."""
     from nodebench import datasets
-    from nodebench.study import exports
+    from nodebench.pipeline import training_graphs as exports
 
     written = exports.training_graphs(datasets.load(graph, **reading.given()), studying.options(), out)
     print(*written, sep="\n")

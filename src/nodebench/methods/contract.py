@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, ClassVar, Literal, TypeAlias
 
@@ -80,6 +81,10 @@ class Fitted(ABC):
             scores[chosen] = self.link_rows(distinct[span])[row_of[chosen] - span.start, targets[chosen]]
         return scores
 
+    def chances(self, nodes: np.ndarray) -> np.ndarray:
+        """Each node's chance of each training label, for methods that answer `chances`."""
+        raise NotImplementedError
+
     def batches(self, queries: np.ndarray) -> Iterator[slice]:
         """Slices of `queries` whose rows fit in a block. Override where rows are sparse."""
         size = max(32, BLOCK_CELLS // self.node_count // 32 * 32)
@@ -116,6 +121,9 @@ class Method(BaseModel, ABC):
     ranges: ClassVar[Mapping[str, Range | Sequence[Any]]] = {}
     """What a study with time to spare searches: a range or a list of choices for each parameter."""
 
+    ablation: ClassVar[Mapping[str, Any]] = {}
+    """The parameters that switch its own contribution off. A study sets that form beside it."""
+
     directions: ClassVar[tuple[Direction, ...]] = ("both",)
     """What is swept on a directed graph. Methods defined on undirected graphs only have `both`."""
 
@@ -144,6 +152,11 @@ class Method(BaseModel, ABC):
         return direction
 
     @classmethod
+    def summary(cls) -> str:
+        """What it is, in one line."""
+        return (cls.__doc__ or "").strip().partition("\n")[0]
+
+    @classmethod
     def obstacle(cls, graph: Graph, answer: Answer) -> str | None:
         """Why it cannot give this answer on this graph, as in "it needs the edges' times"; None if it can."""
         return None
@@ -155,7 +168,9 @@ class Method(BaseModel, ABC):
         labels = graph.training_labels if cls.uses_labels else None
         if features is graph.features and labels is graph.training_labels:
             return graph
-        return replace(graph, features=features, training_labels=labels)
+        stripped = copy(graph)  # unlike `replace`, this keeps what the graph has worked out
+        vars(stripped).update(features=features, training_labels=labels)
+        return stripped
 
     @abstractmethod
     def fit(self, graph: Graph, seed: int) -> Fitted: ...

@@ -72,20 +72,3 @@ def configure(kind: type[Method], params: Mapping[str, Any]) -> Method:
 
 def create(reference: str, **params: Any) -> Method:
     return configure(find(reference), params)
-
-
-def describe(reference: str) -> dict[str, Any]:
-    kind = find(reference)
-    return {
-        "name": kind.name,
-        "family": kind.family,
-        "answers": list(kind.answers),
-        "summary": (kind.__doc__ or "").strip().partition("\n")[0],
-        "params": {
-            name: field.default for name, field in kind.model_fields.items() if not field.is_required()
-        },
-        "grid": {
-            name: list(values) for name, values in ({"direction": kind.directions} | dict(kind.grid)).items()
-        },
-        "citation": kind.citation,
-    }

@@ -94,6 +94,9 @@ class EmbeddingMethod(Method):
     def memory(self, graph: Graph) -> int:
         return super().memory(graph) + 16 * graph.node_count * self.dim
 
+    def row_seconds(self, graph: Graph) -> float:
+        return 4e-6 + graph.node_count * (1.5e-9 + 3e-11 * self.dim)
+
     def restore(self, graph: Graph, arrays: Mapping[str, np.ndarray]) -> Fitted:
         if "source" in arrays:
             return TwoRoleEmbedding(arrays["source"], arrays["target"])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
-from nodebench.report.blocks import Chart
+from nodebench.blocks import Chart
 
 Spec = dict[str, Any]
 Point = dict[str, Any]

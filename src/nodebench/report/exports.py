@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
-from nodebench.report.blocks import Cell, Table
+from nodebench.blocks import Cell, Table
 
 FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 CONTROLS = re.compile(r"[\x00-\x1f\x7f\u2028\u2029]")

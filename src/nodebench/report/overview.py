@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from nodebench import tasks
+from nodebench.blocks import Block, Cell, Row, Section, Table, Text, number
 from nodebench.report import page
-from nodebench.report.blocks import Block, Cell, Row, Section, Table, Text
 from nodebench.report.results import Verdicts, verdicts_of
-from nodebench.report.sections.summary import leading, tone_of
-from nodebench.report.wording import TASKS, heading, interval, mlflow_link, number, protocol_name
-from nodebench.study.results import Study
-from nodebench.study.verdict import Verdict
+from nodebench.report.sections.summary import tone_of
+from nodebench.report.wording import heading, interval, mlflow_link, protocol_title
+from nodebench.study.judge.results import Study
+from nodebench.study.judge.verdict import Verdict, leading
 
 Entry = tuple[Study, Verdict]
 SHADES = {"best": 0.8, "tied": 0.3}
@@ -24,7 +25,9 @@ def render_overview(studies: Sequence[Study], verdicts: Sequence[Verdicts] | Non
         for verdict in leading(verdicts_of(study, verdicts[index] if verdicts else None)):
             by_task[verdict.task].append((study, verdict))
     sections = [
-        Section(task, title, list(_blocks(by_task[task]))) for task, title in TASKS.items() if by_task[task]
+        Section(task.name, task.title, list(_blocks(by_task[task.name])))
+        for task in tasks.every()
+        if by_task[task.name]
     ]
     nothing = Section(
         "empty", "No results yet", [Text(["Run a benchmark, and its dataset will appear here."])]
@@ -57,11 +60,11 @@ def _blocks(entries: list[Entry]) -> Iterator[Block]:
 def _winner(study: Study, verdict: Verdict) -> Row:
     start: Row = [
         Cell(study.name, link=mlflow_link(study.experiment_id)),
-        protocol_name(verdict.task, verdict.protocol),
+        protocol_title(verdict.task, verdict.protocol_name),
     ]
     if verdict.winner is None:
         return [*start, Cell("no result", tone="bad"), *[""] * 6]
-    compared = any(each.finished and each.family == "baseline" for each in verdict.standings)
+    compared = any(each.finished and each.family == "baseline" for each in verdict.ranked)
     beats = (
         "too few data" if verdict.too_few else "yes" if verdict.beats_baselines else "no" if compared else ""
     )
@@ -74,7 +77,7 @@ def _winner(study: Study, verdict: Verdict) -> Row:
 
 
 def _ranks(entries: list[Entry]) -> Iterator[Table]:
-    finished = [{each.label: each for each in verdict.standings if each.finished} for _, verdict in entries]
+    finished = [{each.label: each for each in verdict.ranked if each.finished} for _, verdict in entries]
     scores = pd.DataFrame(
         [{label: each.score.value for label, each in found.items()} for found in finished]
     ).T
@@ -84,7 +87,7 @@ def _ranks(entries: list[Entry]) -> Iterator[Table]:
     order = beaten.sort_values(ascending=False, kind="stable").index
     studies = [study.name for study, _ in entries]
     names = [
-        name if studies.count(name) == 1 else f"{name} ({study.suite}, {verdict.protocol})"
+        name if studies.count(name) == 1 else f"{name} ({study.suite}, {verdict.protocol_name})"
         for name, (study, verdict) in zip(studies, entries, strict=True)
     ]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import jinja2
 
 from nodebench import settings
-from nodebench.report.blocks import Section
+from nodebench.blocks import Section
 from nodebench.report.charts import THEME, VEGA_LITE
 from nodebench.report.exports import table_csv, table_latex
 from nodebench.store import FolderStore

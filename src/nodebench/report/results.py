@@ -7,9 +7,9 @@ from math import nan
 import pandas as pd
 
 from nodebench.report.exports import csv_text
-from nodebench.study.results import Study
-from nodebench.study.statistics import Estimate
-from nodebench.study.verdict import Verdict, decide
+from nodebench.study.judge.results import Study
+from nodebench.study.judge.statistics import Estimate
+from nodebench.study.judge.verdict import Verdict, decide
 
 COLUMNS = "dataset,task,protocol,method,params,metric,value,ci_low,ci_high,seconds,peak_mb,status".split(",")  # noqa: SIM905
 
@@ -18,7 +18,7 @@ Verdicts = Sequence[Verdict]
 
 
 def verdicts_of(study: Study, known: Verdicts | None = None) -> Verdicts:
-    return [decide(contest) for contest in study.contests] if known is None else known
+    return [decide(contest, study.dataset) for contest in study.contests] if known is None else known
 
 
 def results_table(study: Study, verdicts: Verdicts | None = None) -> pd.DataFrame:
@@ -32,9 +32,9 @@ def results_csv(study: Study, verdicts: Verdicts | None = None) -> str:
 
 def _rows(study: Study, verdicts: Verdicts | None) -> Iterator[tuple[object, ...]]:
     for verdict in verdicts_of(study, verdicts):
-        for standing in verdict.standings:
-            params = json.dumps(standing.params, sort_keys=True, ensure_ascii=False)
-            entry = (study.name, verdict.task, verdict.protocol, standing.label, params)
-            ending = (standing.seconds, standing.peak_mb, str(standing.status))
-            for metric, figure in (standing.test or {verdict.metric: Estimate(nan, nan, nan)}).items():
-                yield (*entry, metric, figure.value, figure.low, figure.high, *ending)
+        for entry in verdict.ranked:
+            params = json.dumps(entry.params, sort_keys=True, ensure_ascii=False)
+            start = (study.name, verdict.task, verdict.protocol_name, entry.label, params)
+            ending = (entry.seconds, entry.peak_mb, str(entry.status))
+            for metric, figure in (entry.test or {verdict.metric: Estimate(nan, nan, nan)}).items():
+                yield (*start, metric, figure.value, figure.low, figure.high, *ending)

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
+from nodebench import tasks
+from nodebench.blocks import Block, Section
 from nodebench.report import page
-from nodebench.report.blocks import Block, Section
 from nodebench.report.results import Verdicts, verdicts_of
 from nodebench.report.sections import (
     autoencoders,
-    breakdown,
     changes,
     cost,
     dataset,
-    examples,
     optimisers,
     papers,
     pictures,
@@ -22,24 +21,24 @@ from nodebench.report.sections import (
     sweeps,
 )
 from nodebench.report.wording import mlflow_link
-from nodebench.study.results import Study
-from nodebench.study.verdict import Verdict
+from nodebench.study.judge.results import Study
+from nodebench.study.judge.verdict import Verdict, leading
 
 
 def render(study: Study, previous: Study | None = None, verdicts: Verdicts | None = None) -> str:
     """One HTML page. `previous` is the study of the dataset's previous version."""
     verdicts = verdicts_of(study, verdicts)
-    leading = summary.leading(verdicts)
-    sections = [summary.section(study, leading)]
+    shown = leading(verdicts)
+    sections = [summary.section(study, shown)]
     if previous is not None:
-        sections.append(changes.section(study, leading, previous))
+        sections.append(changes.section(study, shown, previous))
     sections.append(dataset.section(study))
-    for verdict in leading:
+    for verdict in shown:
         blocks = list(_task_blocks(study, verdict, verdicts))
         sections.append(
-            Section(summary.anchor(verdict), summary.title(verdict, leading), blocks, ranking.lead(verdict))
+            Section(summary.anchor(verdict), summary.title(verdict, shown), blocks, ranking.lead(verdict))
         )
-    sections += [pictures.section(study, leading), optimisers.section(study), problems.section(study)]
+    sections += [pictures.section(study, shown), optimisers.section(study), problems.section(study)]
     subtitle = [dataset.one_line(study), f"{study.suite} suite"]
     return page.html(study.name, subtitle, sections, mlflow_link(study.experiment_id))
 
@@ -57,5 +56,4 @@ def _task_blocks(study: Study, verdict: Verdict, verdicts: Verdicts) -> Iterator
     yield from sweeps.blocks(verdict)
     yield from shares.blocks(alike)
     yield from autoencoders.against_sdne(verdict, alike)
-    yield from breakdown.blocks(verdict)
-    yield from examples.blocks(study, verdict)
+    yield from tasks.find(verdict.task).blocks(study.dataset, verdict.scored)

@@ -1,40 +1,27 @@
 """How names and numbers are written."""
 
 import json
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from nodebench import tasks
 from nodebench.addresses import mlflow_runs
-from nodebench.report.blocks import Cell, Span, Tone
-from nodebench.study.statistics import Estimate
-
-TASKS = {"similarity": "Similar nodes", "links": "Link prediction", "classify": "Node classification"}
-_METRICS = {
-    "map": "MAP",
-    "f_score": "F-score",
-    "pres": "PRES",
-    "auc": "AUC",
-    "mrr": "MRR",
-    "micro_f1": "Micro-F1",
-    "macro_f1": "Macro-F1",
-}
-_PROTOCOLS = {"held-out": "held-out queries", "paper": "the paper's protocol"}
+from nodebench.blocks import Cell, Span, Tone, number
+from nodebench.study.judge.statistics import Estimate
 
 
 def heading(name: str) -> str:
     """A metric's or a field's name as a reader would write it."""
-    return _METRICS.get(name) or name.replace("_", " ").capitalize()
+    titles = (task.metric_titles[name] for task in tasks.every() if name in task.metric_titles)
+    return next(titles, name.replace("_", " ").capitalize())
 
 
-def protocol_name(task: str, protocol: str) -> str:
-    if task == "classify":
-        return f"{protocol.removeprefix('train-')}% training"
-    return f"{protocol} split" if task == "links" else _PROTOCOLS.get(protocol, protocol)
+def protocol_title(task: str, protocol_name: str) -> str:
+    return tasks.find(task).protocol_title(protocol_name)
 
 
-def contest_name(task: str, protocol: str) -> str:
-    return f"{TASKS[task]}, {protocol_name(task, protocol)}"
+def contest_name(task: str, protocol_name: str) -> str:
+    return f"{tasks.find(task).title}, {protocol_title(task, protocol_name)}"
 
 
 def setting(params: Mapping[str, Any], names: Iterable[str] | None = None) -> str:
@@ -43,16 +30,6 @@ def setting(params: Mapping[str, Any], names: Iterable[str] | None = None) -> st
 
 def plain(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
-
-
-def number(value: float, form: str = ".3f", tone: Tone = "", shade: float = 0.0) -> Cell:
-    """A signed form never shows -0."""
-    text = format(value, form.replace("+", "+z"))
-    return Cell(text, value, tone, shade=shade) if math.isfinite(value) else Cell()
 
 
 def amount(value: float) -> Cell:

@@ -10,15 +10,11 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
-from scipy.special import expit
 
-from nodebench import queries
+from nodebench import queries, settings, tasks
 from nodebench.errors import NodebenchError
 from nodebench.serving import winner
-from nodebench.tables import Columns, id_columns
-
-DEFAULT_QUESTION = {"similarity": "similar", "links": "new_links", "classify": "label"}
-DEFAULT_TOP = 10
+from nodebench.tasks.task import Query
 
 
 def signature() -> ModelSignature:
@@ -49,20 +45,13 @@ class Model:
             return self._score(asked["source"].fillna(""), asked["target"].fillna(""))
         if "node" not in asked:
             raise NodebenchError("Send a column `node`, or the columns `source` and `target`.")
-        question = question or DEFAULT_QUESTION[self.winner.task]
-        if question not in DEFAULT_QUESTION.values():
-            raise NodebenchError(
-                f"`question` is one of {', '.join(DEFAULT_QUESTION.values())}, not {question!r}."
-            )
+        by_question = {task.question: task for task in tasks.every()}
+        if question and question not in by_question:
+            raise NodebenchError(f"`question` is one of {', '.join(by_question)}, not {question!r}.")
+        task = by_question[question] if question else tasks.find(self.winner.task)
         ids = [str(name).strip() for name in dict.fromkeys(asked["node"].fillna(""))]
         nodes, unknown = queries.find_nodes(self.graph, ids)
-        if question == "label":
-            found = self._labels(nodes, top)
-        else:
-            new_links = question == "new_links"
-            found = queries.neighbors(
-                self.winner.fitted, self.graph, nodes, top or DEFAULT_TOP, new_links=new_links
-            )
+        found = task.answer(self.winner.served(task), Query(nodes, top if top else None))
         # Every id gets a row, so that silence never stands for an answer.
         answers = pd.DataFrame({"node": ids}, dtype=object).merge(
             pd.DataFrame(found, dtype=object), how="left"
@@ -79,28 +68,6 @@ class Model:
         notes = np.select([first < 0, second < 0], ["unknown source id", "unknown target id"], "")
         return _with_nulls(answers.assign(note=notes))
 
-    def _labels(self, nodes: np.ndarray, top: int) -> Columns:
-        """The likeliest label; where nodes have several, also the others that are more likely than not."""
-        classifier, vectors, labels = (
-            self.winner.classifier,
-            self.winner.fitted.vectors,
-            self.winner.dataset.labels,
-        )
-        if classifier is None or vectors is None or labels is None:
-            raise NodebenchError("This model cannot label nodes. Ask the dataset's classify model.")
-        chances = expit(classifier.scores(vectors[nodes]))
-        order = np.argsort(-chances, axis=1, kind="stable")
-        chances = np.take_along_axis(chances, order, axis=1)
-        multi_label = labels.members.nnz > len(labels.labelled)
-        kept = (np.arange(order.shape[1]) < max(top, 1)) | ((chances >= 0.5) & (multi_label and not top))
-        rows, ranks = np.nonzero(kept)
-        names = np.array(labels.names, dtype=object)[order[rows, ranks]]
-        return id_columns(self.graph, nodes[rows]) | {
-            "rank": ranks + 1,
-            "label": names,
-            "score": chances[rows, ranks],
-        }
-
 
 def _with_nulls(table: pd.DataFrame) -> pd.DataFrame:
     """NaN is not JSON."""
@@ -110,3 +77,16 @@ def _with_nulls(table: pd.DataFrame) -> pd.DataFrame:
 def _load_pyfunc(path: str) -> Model:
     """MLflow calls this by name."""
     return Model(winner.load(Path(path)))
+
+
+def save(data: Path, folder: Path) -> None:
+    """Make an MLflow model of a winner's files."""
+    import mlflow.pyfunc
+
+    mlflow.pyfunc.save_model(
+        str(folder),
+        loader_module=__name__,
+        data_path=str(data),
+        signature=signature(),
+        pip_requirements=[f"nodebench=={settings.VERSION}"],
+    )

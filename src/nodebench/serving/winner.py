@@ -5,15 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
+from nodebench import tasks
 from nodebench.datasets import stored
-from nodebench.evaluation.logistic import Classifier, fit_classifier
 from nodebench.graph import Dataset
 from nodebench.kernels import threads
 from nodebench.methods import Fitted, registry
-from nodebench.study import attachments, fits
-from nodebench.study.trial import Trial
+from nodebench.study.plan import attachments
+from nodebench.study.plan.trial import Trial
+from nodebench.study.records import fits
+from nodebench.tasks.task import Arrays, Served, Task
 
-DATASET, FIT, CLASSIFIER = "dataset.npz", "fit.npz", "classifier.npz"
+DATASET, FIT = "dataset.npz", "fit.npz"
+FIRST_FORMAT_FILES = {"label.npz": "classifier.npz"}
 
 
 @dataclass(frozen=True)
@@ -21,23 +24,27 @@ class Winner:
     task: str
     dataset: Dataset
     fitted: Fitted
-    classifier: Classifier | None
+    learnt: dict[str, Arrays]
+    """What each task's `refit` gave, by the task's question."""
+
+    def served(self, task: Task) -> Served:
+        return Served(self.dataset, self.fitted, self.learnt.get(task.question, {}))
 
 
 def files_of(trial: Trial, dataset: Dataset) -> dict[str, bytes]:
     """A method with no stored form is fitted as the model loads: the same seed gives the same fit."""
-    method, graph = trial.configured(), dataset.graph
+    method = trial.configured()
+    graph = method.readable(tasks.find(trial.task).serving_graph(dataset))
     files = {DATASET: stored.encode(dataset)}
     arrays: dict[str, np.ndarray] = {}
-    if method.restorable or "vectors" in method.answers:
+    if method.restorable or "vectors" in method.answers or method.tasks:
         kept = fits.load(trial.fit_key(graph))
         with threads.limit(1):
             fitted = method.restore(graph, kept[0]) if kept else method.fit(graph, trial.seed)
         arrays = fitted.arrays() if method.restorable else {}
-        if dataset.labels and fitted.vectors is not None:
-            known = dataset.labels.labelled
-            classifier = fit_classifier(fitted.vectors[known], dataset.labels.members[known].toarray() > 0)
-            files[CLASSIFIER] = fits.pack(vars(classifier), {})
+        for task in tasks.every():
+            if learnt := task.refit(dataset, fitted):
+                files[f"{task.question}.npz"] = fits.pack(learnt, {})
 
     own_file = None
     if trial.reference.startswith(attachments.PREFIX):
@@ -57,10 +64,20 @@ def files_of(trial: Trial, dataset: Dataset) -> dict[str, bytes]:
 def load(folder: Path) -> Winner:
     dataset = stored.decode((folder / DATASET).read_bytes())
     arrays, about = fits.unpack((folder / FIT).read_bytes())
-    kind = registry.find(str(folder / about["file"]) if about["file"] else about["method"])
+    task = tasks.find(about["task"])
+    kind = registry.find(str(folder / about["file"]) if about["file"] else about["method"], task.asks)
     method = registry.configure(kind, about["params"])
+    graph = method.readable(task.serving_graph(dataset))
     with threads.limit(1 if method.lock_free else None):
-        fitted = method.restore(dataset.graph, arrays) if arrays else method.fit(dataset.graph, about["seed"])
-    labelling = folder / CLASSIFIER
-    classifier = Classifier(**fits.unpack(labelling.read_bytes())[0]) if labelling.exists() else None
-    return Winner(about["task"], dataset, fitted, classifier)
+        fitted = method.restore(graph, arrays) if arrays else method.fit(graph, about["seed"])
+    return Winner(
+        task.name, dataset, fitted, {other.question: _learnt(folder, other) for other in tasks.every()}
+    )
+
+
+def _learnt(folder: Path, task: Task) -> Arrays:
+    name = f"{task.question}.npz"
+    for file in (folder / name, folder / FIRST_FORMAT_FILES.get(name, name)):
+        if file.exists():
+            return fits.unpack(file.read_bytes())[0]
+    return {}

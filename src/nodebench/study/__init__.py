@@ -1,1 +1,1 @@
-"""A study: planning trials from a suite, running them, and choosing from their results."""
+"""A study: planned, run, judged and recorded."""

@@ -16,7 +16,6 @@ from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 from mlflow.tracking import MlflowClient
 
-import nodebench
 from nodebench import settings
 from nodebench.addresses import mlflow_runs
 from nodebench.digests import digest
@@ -48,8 +47,8 @@ def prepare() -> None:
 
 @cache
 def code_version() -> str:
-    sources = sorted(Path(nodebench.__file__).parent.rglob("*.py"))
-    return f"{nodebench.__version__}+{digest(*(file.read_bytes() for file in sources))[:8]}"
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return f"{settings.VERSION}+{digest(*(file.read_bytes() for file in sources))[:8]}"
 
 
 class Experiment:

@@ -2,14 +2,13 @@
 
 import json
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mlflow.exceptions import MlflowException
 
-import nodebench
 from nodebench.errors import NodebenchError
 from nodebench.tracking.experiments import Experiment, client
 
@@ -64,6 +63,7 @@ def register(
     experiment: Experiment,
     name: str,
     files: Mapping[str, bytes],
+    save: Callable[[Path, Path], None],
     *,
     key: str,
     method: str,
@@ -72,22 +72,12 @@ def register(
     dataset_digest: str,
 ) -> Published:
     """Log a winner's files as a pyfunc model, and make it a new version of `name`."""
-    import mlflow.pyfunc
-
-    from nodebench.serving import pyfunc
-
     with tempfile.TemporaryDirectory() as scratch:
         data, model = Path(scratch, "winner"), Path(scratch, "model")
         for path, content in files.items():
             (data / path).parent.mkdir(parents=True, exist_ok=True)
             (data / path).write_bytes(content)
-        mlflow.pyfunc.save_model(
-            str(model),
-            loader_module=pyfunc.__name__,
-            data_path=str(data),
-            signature=pyfunc.signature(),
-            pip_requirements=[f"nodebench=={nodebench.__version__}"],
-        )
+        save(data, model)
         saved = [file for file in model.rglob("*") if file.is_file()]
         run_id = experiment.log(
             f"model | {name}",

@@ -6,15 +6,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nodebench.errors import NodebenchError
-from nodebench.study.results import Outcome, Status
+from nodebench.store import check_format
+from nodebench.study.judge.results import Outcome, Status
 
-FORMAT = 1
+FORMAT = 2
 _METADATA = b"nodebench"
 
 
 def encode(outcome: Outcome) -> bytes:
-    about = vars(outcome) | {"format": FORMAT, "examples": outcome.examples.to_dict("list")}
+    details = {name: table.to_dict("list") for name, table in outcome.details.items()}
+    about = vars(outcome) | {"format": FORMAT, "details": details}
     table = pa.Table.from_pandas(about.pop("table"), preserve_index=False)
     sink = pa.BufferOutputStream()
     pq.write_table(table.replace_schema_metadata({_METADATA: json.dumps(about)}), sink, compression="zstd")
@@ -24,13 +25,17 @@ def encode(outcome: Outcome) -> bytes:
 def decode(data: bytes) -> Outcome:
     table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
     about = json.loads(table.schema.metadata[_METADATA])
-    if about.pop("format") > FORMAT:
-        raise NodebenchError("These results were written by a newer nodebench. Upgrade to read them.")
+    check_format(about.pop("format"), FORMAT, "This trial's result")
+    details = about.pop("details", None) or _first_format_details(about.pop("examples", {}))
     about |= {
         "status": Status(about["status"]),
         "table": table.to_pandas(use_threads=False),
-        "examples": pd.DataFrame(about["examples"]),
+        "details": {name: pd.DataFrame(columns) for name, columns in details.items()},
         "fit_seconds": tuple(about["fit_seconds"]),
         "query_seconds": tuple(about["query_seconds"]),
     }
     return Outcome(**about)
+
+
+def _first_format_details(examples: dict[str, list]) -> dict[str, dict[str, list]]:
+    return {"examples": examples} if examples else {}

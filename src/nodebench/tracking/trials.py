@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from mlflow.entities import Run
 
 from nodebench.graph import Dataset
-from nodebench.study.request import Request
-from nodebench.study.results import Outcome, Status, TrialResult
-from nodebench.study.trial import Trial
+from nodebench.study.judge.results import Outcome, Status, TrialResult
+from nodebench.study.plan.request import Request
+from nodebench.study.plan.trial import Trial
 from nodebench.tracking import outcomes
 from nodebench.tracking.experiments import Experiment
 
@@ -30,7 +30,7 @@ class _Record:
         return Status(self.tags["status"])
 
 
-class Ledger:
+class TrialLog:
     """The latest result of each trial on one graph, optionally of one method only."""
 
     def __init__(self, request: Request, dataset: Dataset, method: str | None = None) -> None:
@@ -69,7 +69,7 @@ class Ledger:
         return trial.result(self.graph, record.outcome, record.run_id)
 
     def record(self, trial: Trial, outcome: Outcome, artifacts: Mapping[str, bytes] = {}) -> None:
-        protocol = trial.evaluator()
+        protocol = trial.protocol
         tags = {
             "kind": "trial",
             "key": trial.key,
@@ -82,7 +82,7 @@ class Ledger:
         }
         if outcome.status is not Status.FINISHED:
             tags |= {"message": outcome.message[:MESSAGE_LENGTH], "budget": repr(outcome.budget)}
-        split = {f"{trial.task}.{name}": value for name, value in trial.protocol.items()}
+        split = {f"{trial.task}.{name}": value for name, value in protocol.model_dump(mode="json").items()}
         run_id = self.experiment.log(
             _run_name(trial),
             tags,
@@ -108,7 +108,8 @@ class Ledger:
 
 def _run_name(trial: Trial) -> str:
     setting = [f"{name}={trial.params[name]}" for name in ("dim", "optimizer") if name in trial.params]
-    split = f" {trial.protocol['part']} {trial.protocol['repeat'] + 1}" if trial.task == "links" else ""
+    number, part = trial.protocol.split_number, "validation" if trial.protocol.retests() else "test"
+    split = "" if number is None else f" {part} {number + 1}"
     seed = [f"seed={trial.seed}"] if trial.stochastic else []
     return f"{' '.join([trial.method, *setting, *seed])} | {trial.task}{split}"
 
@@ -118,7 +119,7 @@ def _metrics(trial: Trial, outcome: Outcome) -> dict[str, list[float]]:
     for name, values in outcome.curves.items():
         metrics[re.sub(r"[^\w.-]", "_", name)] = list(values)
     if outcome.status is Status.FINISHED:
-        protocol = trial.evaluator()
+        protocol = trial.protocol
         for _, rows in outcome.table.groupby("step"):
             for part, values_by_metric in protocol.summarise(rows).items():
                 for name, value in values_by_metric.items():

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from nodebench import datasets
-from nodebench.evaluation.similarity import Similarity
 from nodebench.methods import registry
 from nodebench.methods.ranking import top_neighbors
+from nodebench.tasks.similarity.protocol import Similarity
 
 PRECISIONS = [
     ("wikipedia", "simrank", {"iterations": 2}, 0.0406),

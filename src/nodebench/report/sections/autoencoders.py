@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from nodebench.report.blocks import Block, Cell, Figure, Row, Table
+from nodebench.blocks import Block, Cell, Figure, Row, Table, number
 from nodebench.report.sections import shares
 from nodebench.report.sections.summary import finished
-from nodebench.report.wording import heading, interval, number, protocol_name
-from nodebench.study.standing import Standing
-from nodebench.study.verdict import Verdict, compare
+from nodebench.report.wording import heading, interval, protocol_title
+from nodebench.study.judge.entry_result import EntryResult
+from nodebench.study.judge.verdict import Verdict, compare
 
 PAIRED = "Each 95% interval is paired on the same test data, and not corrected for the number of comparisons."
 
 
 def against_sdne(leading: Verdict, verdicts: Sequence[Verdict]) -> Iterator[Block]:
     """`verdicts` is the leading one alone, or one per training share."""
-    lines: list[tuple[Verdict, str, Standing]] = []
+    lines: list[tuple[Verdict, str, EntryResult]] = []
     margins: dict[Verdict, list[Row]] = {}
     for verdict in verdicts:
         sdne = next((each for each in finished(verdict) if each.method == "sdne"), None)
@@ -41,20 +41,20 @@ def against_sdne(leading: Verdict, verdicts: Sequence[Verdict]) -> Iterator[Bloc
         yield Table("The margin at each share", columns, rows, PAIRED, folded=True)
 
 
-def _by_matrix(verdict: Verdict, sdne: Standing | None) -> dict[str, Standing]:
+def _by_matrix(verdict: Verdict, sdne: EntryResult | None) -> dict[str, EntryResult]:
     """The best entry for each matrix, among those with SDNE's optimiser."""
     optimizer = sdne.params.get("optimizer") if sdne else "adam"
-    best: dict[str, Standing] = {}
+    best: dict[str, EntryResult] = {}
     for each in finished(verdict):
         if each.method == "mtgae" and each.params.get("optimizer") == optimizer:
             best.setdefault(each.params.get("similarity", ""), each)
     return dict(sorted(best.items()))
 
 
-def _margin(verdict: Verdict, matrix: str, mtgae: Standing, sdne: Standing) -> Row:
+def _margin(verdict: Verdict, matrix: str, mtgae: EntryResult, sdne: EntryResult) -> Row:
     margin = compare(mtgae, sdne)
     return [
-        protocol_name(verdict.task, verdict.protocol),
+        protocol_title(verdict.task, verdict.protocol_name),
         matrix,
         number(mtgae.score.value),
         number(sdne.score.value),

@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 
+from nodebench.blocks import Row, Section, Table, Text, Tone, number
 from nodebench.datasets.differences import changes
 from nodebench.graph import Dataset
-from nodebench.report.blocks import Row, Section, Table, Text, Tone
 from nodebench.report.sections.summary import finished
-from nodebench.report.wording import contest_name, heading, interval, number
-from nodebench.study.results import Study
-from nodebench.study.statistics import Estimate
-from nodebench.study.verdict import Verdict, decide
+from nodebench.report.wording import contest_name, heading, interval
+from nodebench.study.judge.results import Study
+from nodebench.study.judge.statistics import Estimate
+from nodebench.study.judge.verdict import Verdict, decide
 
 LEAD = "Since the dataset's previous version. Each has its own queries and splits, so a small change may be noise."
 
 
 def section(study: Study, verdicts: Sequence[Verdict], previous: Study) -> Section:
-    contests = {(contest.task, contest.protocol): contest for contest in previous.contests}
+    contests = {(contest.task, contest.protocol_name): contest for contest in previous.contests}
     lines, tables = [], []
     for now in verdicts:
-        contest = contests.get((now.task, now.protocol))
+        contest = contests.get((now.task, now.protocol_name))
         before = decide(contest) if contest else None
-        lines.append(f"{contest_name(now.task, now.protocol)}: {_winner(before, now)}")
+        lines.append(f"{contest_name(now.task, now.protocol_name)}: {_winner(before, now)}")
         tables.append(_metrics(before, now) if before else None)
     return Section(
         "changes", "Changes", [Text(lines), _graph(previous.dataset, study.dataset), *tables], LEAD
@@ -73,7 +73,7 @@ def _metrics(before: Verdict, now: Verdict) -> Table | None:
         for each in kept
     ]
     return Table(
-        f"{contest_name(now.task, now.protocol)}: before and now",
+        f"{contest_name(now.task, now.protocol_name)}: before and now",
         ["Method", "Metric", "Before", "Now", "Low", "High", "Change"],
         rows,
         "A change is coloured where the earlier figure lies outside today's 95% interval.",

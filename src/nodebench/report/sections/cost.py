@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median
 
+from nodebench.blocks import Chart, Figure, Row, Table, number
 from nodebench.report import charts
-from nodebench.report.blocks import Chart, Figure, Row, Table
 from nodebench.report.sections.summary import contenders, finished
-from nodebench.report.wording import amount, heading, interval, number
-from nodebench.study.standing import Standing
-from nodebench.study.verdict import Verdict, compare
+from nodebench.report.wording import amount, heading, interval
+from nodebench.study.judge.entry_result import EntryResult
+from nodebench.study.judge.verdict import Verdict, compare
 
 # A logarithmic axis has no zero, and the meters do not resolve less than these.
 LEAST_SECONDS, LEAST_MB = 1e-4, 0.1
@@ -24,23 +24,23 @@ def on_frontier(points: Sequence[tuple[float, float]]) -> list[bool]:
 
 
 def figure(verdict: Verdict) -> Figure | None:
-    standings = contenders(verdict, len(verdict.standings))
-    if len(standings) < 2:
+    ranked = contenders(verdict, len(verdict.ranked))
+    if len(ranked) < 2:
         return None
 
     def chart(costs: list[float], title: str) -> Chart:
-        pairs = [(cost, each.score.value) for cost, each in zip(costs, standings, strict=True)]
+        pairs = [(cost, each.score.value) for cost, each in zip(costs, ranked, strict=True)]
         points = [
             {"name": each.label, "family": each.family, "x": x, "y": y, "frontier": marked}
-            for each, (x, y), marked in zip(standings, pairs, on_frontier(pairs), strict=True)
+            for each, (x, y), marked in zip(ranked, pairs, on_frontier(pairs), strict=True)
         ]
         return charts.frontier(points, title, heading(verdict.metric))
 
     return Figure(
         "Quality against time and memory",
         [
-            chart([max(each.seconds, LEAST_SECONDS) for each in standings], "Seconds to fit and query"),
-            chart([max(each.peak_mb, LEAST_MB) for each in standings], "Peak memory, MB"),
+            chart([max(each.seconds, LEAST_SECONDS) for each in ranked], "Seconds to fit and query"),
+            chart([max(each.peak_mb, LEAST_MB) for each in ranked], "Peak memory, MB"),
         ],
         "Up and to the left is better. The dashed line is the frontier: nothing is both cheaper and better than "
         "the methods on it.",
@@ -48,9 +48,9 @@ def figure(verdict: Verdict) -> Figure | None:
 
 
 def by_family(verdict: Verdict) -> Table | None:
-    families: dict[str, list[Standing]] = defaultdict(list)
-    for standing in finished(verdict):
-        families[standing.family].append(standing)
+    families: dict[str, list[EntryResult]] = defaultdict(list)
+    for entry in finished(verdict):
+        families[entry.family].append(entry)
     if len(families) < 2:
         return None
     rows: list[Row] = [

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from nodebench.blocks import Facts, Figure, Section, Text, shortened
 from nodebench.graph import Graph, Labels
 from nodebench.report import charts
-from nodebench.report.blocks import Facts, Figure, Section, Text
-from nodebench.report.wording import shortened
-from nodebench.study.results import Study
+from nodebench.study.judge.results import Study
 
 _DIRECTION_FROM = {
     "option": "as was asked",

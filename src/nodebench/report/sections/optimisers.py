@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import inf, isfinite
 
+from nodebench.blocks import Block, Cell, Chart, Figure, Row, Section, Table, number
 from nodebench.digests import digest
 from nodebench.report import charts
-from nodebench.report.blocks import Block, Cell, Chart, Figure, Row, Section, Table
-from nodebench.report.wording import heading, mlflow_link, number
-from nodebench.study.results import Status, Study, TrialResult
+from nodebench.report.wording import heading, mlflow_link
+from nodebench.study.judge.results import Status, Study, TrialResult
 
 TOTAL = "loss"
 MOST_EPOCHS = 200
@@ -26,13 +26,13 @@ def section(study: Study) -> Section:
 def _comparable(study: Study) -> Iterator[list[TrialResult]]:
     """For each method, the most fits that differ only in optimiser and rate; on the whole graph, if any are."""
     groups: dict[str, dict[str, dict]] = defaultdict(lambda: defaultdict(dict))
-    for contest in sorted(study.contests, key=lambda contest: contest.task == "links"):
-        for trial in (trial for trials in contest.entries.values() for trial in trials):
-            if {"optimizer", "rate"} <= trial.params.keys() and trial.outcome.curves.get(TOTAL):
-                rest = trial.params | {"optimizer": None, "rate": None}
-                split = trial.protocol.model_dump() if contest.task == "links" else None
-                fits = groups[trial.method][digest(rest, trial.seed, split)]
-                fits.setdefault((trial.params["optimizer"], trial.params["rate"]), trial)
+    trials = [trial for contest in study.contests for entry in contest.entries.values() for trial in entry]
+    for trial in sorted(trials, key=lambda trial: not trial.protocol.shares_fit):
+        if {"optimizer", "rate"} <= trial.params.keys() and trial.outcome.curves.get(TOTAL):
+            rest = trial.params | {"optimizer": None, "rate": None}
+            split = None if trial.protocol.shares_fit else trial.protocol.model_dump()
+            fits = groups[trial.method][digest(rest, trial.seed, split)]
+            fits.setdefault((trial.params["optimizer"], trial.params["rate"]), trial)
     for of_method in groups.values():
         both = [fits for fits in of_method.values() if {name for name, _ in fits} >= {"adam", "sgd"}]
         if both:

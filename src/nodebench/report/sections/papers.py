@@ -3,30 +3,22 @@
 from math import nan
 
 from nodebench import published
-from nodebench.report.blocks import Cell, Row, Table
+from nodebench.blocks import Cell, Row, Table, number
 from nodebench.report.sections.summary import finished
-from nodebench.report.wording import heading, interval, number, setting
-from nodebench.study.results import Study
-from nodebench.study.standing import Standing
-from nodebench.study.verdict import Verdict
-
-PUBLISHED_METRIC = {"similarity": "precision", "links": "auc"}
-SAME_PROTOCOL = {"similarity": ("paper",), "links": ("random", "given")}
-DIFFERENCE = {
-    "similarity": "The protocol differs: the paper chose settings, and the best of five seeds, on the queries that "
-    "it reports, and fixed each method's direction. The paper suite copies that.",
-    "links": "The protocol differs: figures from different kinds of split do not compare.",
-}
+from nodebench.report.wording import heading, interval, setting
+from nodebench.study.judge.entry_result import EntryResult
+from nodebench.study.judge.results import Study
+from nodebench.study.judge.verdict import Verdict
 
 
 def improvements(verdict: Verdict) -> Table | None:
     """The winner over all others, then the best measure and the best embedding over their own families."""
-    standings = finished(verdict)
-    groups = [standings]
+    ranked = finished(verdict)
+    groups = [ranked]
     for family in ("measure", "embedding"):
-        if standings[0].family != family:
-            groups.append([each for each in standings if each.family == family])
-    metrics = list(standings[0].test)
+        if ranked[0].family != family:
+            groups.append([each for each in ranked if each.family == family])
+    metrics = list(ranked[0].test)
 
     def gain(ours: float, theirs: float) -> Cell:
         return number(100 * (ours - theirs) / theirs if theirs else nan, "+,.1f")
@@ -46,16 +38,16 @@ def improvements(verdict: Verdict) -> Table | None:
 
 
 def beside_published(study: Study, verdict: Verdict) -> Table | None:
-    task, standings = verdict.task, finished(verdict)
+    task, ranked = verdict.task, finished(verdict)
     # A user's file may be named like a catalogue graph; only the catalogue's own carry a credit.
-    if task not in PUBLISHED_METRIC or "credit" not in study.summary:
+    if "credit" not in study.summary:
         return None
     if not (figures := published.figures(study.name, task)):
         return None
-    metric = PUBLISHED_METRIC[task]
+    metric = published.metric(task)
     settings = {name: published.figures(study.name, task, name) for name in ("iterations", "dim")}
 
-    def row(method: str, ours: Standing) -> Row:
+    def row(method: str, ours: EntryResult) -> Row:
         figure = ours.test[metric]
         cells: Row = [method, number(figures[method]), ours.label, *interval(figure)]
         cells = [*cells, number(figure.value - figures[method], "+.3f")]
@@ -69,11 +61,11 @@ def beside_published(study: Study, verdict: Verdict) -> Table | None:
         ]
 
     # The winner also stands beside the best published figure, where its own row would not show that.
-    best_entry = {each.method: each for each in reversed(standings)}
-    ranked = sorted(figures, key=figures.__getitem__, reverse=True)
-    rows = [row(method, best_entry[method]) for method in ranked if method in best_entry]
-    if ranked[0] not in best_entry or standings[0].method not in figures:
-        rows.insert(0, row(ranked[0], standings[0]))
+    best_entry = {each.method: each for each in reversed(ranked)}
+    best_first = sorted(figures, key=figures.__getitem__, reverse=True)
+    rows = [row(method, best_entry[method]) for method in best_first if method in best_entry]
+    if best_first[0] not in best_entry or ranked[0].method not in figures:
+        rows.insert(0, row(best_first[0], ranked[0]))
     columns = [
         "Published method",
         heading(metric),
@@ -84,5 +76,5 @@ def beside_published(study: Study, verdict: Verdict) -> Table | None:
         "Difference",
     ]
     columns += ["Their setting", "Our setting"] if any(settings.values()) else []
-    protocol = "The protocol is the same." if verdict.protocol in SAME_PROTOCOL[task] else DIFFERENCE[task]
+    protocol = published.protocol_note(task, verdict.protocol_name)
     return Table("Beside the published figures", columns, rows, f"From {published.source(task)}. {protocol}")

@@ -5,14 +5,14 @@ from itertools import islice
 
 import numpy as np
 
+from nodebench import tasks
+from nodebench.blocks import Figure, Section, shortened
 from nodebench.graph import Labels
 from nodebench.methods.vectors import unit_rows
 from nodebench.report import charts
-from nodebench.report.blocks import Figure, Section
 from nodebench.report.sections.summary import finished
-from nodebench.report.wording import shortened
-from nodebench.study.results import Study
-from nodebench.study.verdict import Verdict
+from nodebench.study.judge.results import Study
+from nodebench.study.judge.verdict import Verdict
 
 MOST_NODES, MOST_LABELS, MOST_METHODS = 600, 8, 4
 
@@ -61,15 +61,11 @@ def _shown(labels: Labels) -> tuple[np.ndarray, np.ndarray]:
 def _embeddings(study: Study, verdicts: Sequence[Verdict]) -> Iterator[tuple[str, np.ndarray]]:
     """The best first, each method once, and plain methods before their variants."""
     seen = set()
-    for verdict in sorted(verdicts, key=lambda each: each.task != "classify"):
-        for standing in sorted(finished(verdict), key=lambda each: each.label != each.method):
-            key = standing.trials[0].fit_key
-            if (
-                key
-                and standing.method not in seen
-                and standing.family not in ("baseline", "measure", "index")
-            ):
-                seen.add(standing.method)
+    for verdict in sorted(verdicts, key=lambda each: "vectors" not in tasks.find(each.task).asks):
+        for entry in sorted(finished(verdict), key=lambda each: each.label != each.method):
+            key = entry.trials[0].fit_key
+            if key and entry.method not in seen and entry.family not in ("baseline", "measure", "index"):
+                seen.add(entry.method)
                 vectors = study.vectors(key)
                 if vectors is not None and vectors.shape[1] > 1 and np.isfinite(vectors).all():
-                    yield standing.label, vectors
+                    yield entry.label, vectors

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 
-from nodebench.report.blocks import Cell, Row, Section, Table
-from nodebench.report.wording import TASKS, mlflow_link, number, shortened
-from nodebench.study.results import Status, Study, TrialResult
+from nodebench import tasks
+from nodebench.blocks import Cell, Row, Section, Table, number, shortened
+from nodebench.report.wording import mlflow_link
+from nodebench.study.judge.results import Status, Study, TrialResult
 
 MOST_REASONS = 5
 
@@ -34,7 +35,7 @@ def section(study: Study) -> Section:
                 )
         rows += [
             [
-                TASKS[task],
+                tasks.find(task).title,
                 Cell(label, link=mlflow_link(study.experiment_id, lost[0].run_id)),
                 Cell(status.replace("_", " "), tone="bad"),
                 number(len(lost), ",d"),

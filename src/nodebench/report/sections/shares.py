@@ -1,33 +1,34 @@
-"""Classification across training shares."""
+"""Results across training shares."""
 
 from collections.abc import Iterator, Sequence
 
+from nodebench.blocks import Block, Cell, Chart, Figure, Row, Table, number
 from nodebench.report import charts
-from nodebench.report.blocks import Block, Cell, Chart, Figure, Row, Table
-from nodebench.report.sections.summary import finished, training_share
-from nodebench.report.wording import heading, interval, number
-from nodebench.study.standing import Standing
-from nodebench.study.verdict import Verdict
+from nodebench.report.sections.summary import finished
+from nodebench.report.wording import heading, interval
+from nodebench.study.judge.entry_result import EntryResult
+from nodebench.study.judge.verdict import Verdict
 
 
 def across(verdict: Verdict, verdicts: Sequence[Verdict]) -> list[Verdict]:
     """The verdicts that this one speaks for, itself included, by rising share."""
-    if verdict.task != "classify":
+    if verdict.training_share is None:
         return [verdict]
-    return sorted((each for each in verdicts if each.task == "classify" and each.winner), key=training_share)
+    alike = (each for each in verdicts if each.task == verdict.task and each.winner)
+    return sorted(alike, key=lambda each: each.training_share or 0)
 
 
-def curves(standings: Sequence[tuple[Verdict, str, Standing]]) -> list[Chart]:
+def curves(ranked: Sequence[tuple[Verdict, str, EntryResult]]) -> list[Chart]:
     """A chart per metric, with a line per name."""
 
     def chart(metric: str) -> Chart:
         points = [
-            {"name": name, "x": training_share(verdict), "y": round(standing.test[metric].value, 5)}
-            for verdict, name, standing in standings
+            {"name": name, "x": verdict.training_share, "y": round(entry.test[metric].value, 5)}
+            for verdict, name, entry in ranked
         ]
         return charts.lines(points, "Nodes in training, %", heading(metric))
 
-    return [chart(metric) for metric in standings[0][2].test]
+    return [chart(metric) for metric in ranked[0][2].test]
 
 
 def blocks(verdicts: Sequence[Verdict]) -> Iterator[Block]:
@@ -40,7 +41,7 @@ def blocks(verdicts: Sequence[Verdict]) -> Iterator[Block]:
     yield Figure("F1 against training share", curves(plain), "All methods are tested on the same splits.")
     winners: list[Row] = [
         [
-            number(training_share(verdict), "g"),
+            number(verdict.training_share or 0, "g"),
             verdict.winner.label,
             *interval(verdict.winner.score),
             ", ".join(each.label for each in verdict.tied),
@@ -56,7 +57,7 @@ def blocks(verdicts: Sequence[Verdict]) -> Iterator[Block]:
             [label, *(_cell(of_share, label) for of_share in scores)]
             for label in dict.fromkeys(label for _, label, _ in everyone)
         ]
-        columns = ["Method", *(f"{training_share(verdict):g}%" for verdict in verdicts)]
+        columns = ["Method", *(f"{verdict.training_share:g}%" for verdict in verdicts)]
         yield Table(f"{heading(metric)} by training share", columns, rows, folded=True)
 
 

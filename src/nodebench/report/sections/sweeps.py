@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from math import isnan
 from typing import Any
 
+from nodebench.blocks import Block, Figure, Table, number
 from nodebench.report import charts
-from nodebench.report.blocks import Block, Figure, Table
 from nodebench.report.sections.summary import finished
-from nodebench.report.wording import heading, number, plain
-from nodebench.study.standing import Standing
-from nodebench.study.verdict import Verdict
+from nodebench.report.wording import heading, plain
+from nodebench.study.judge.entry_result import EntryResult
+from nodebench.study.judge.verdict import Verdict
 
 DRAWN = {"iterations": "iteration", "dim": "dimension d"}
 LISTED = {**DRAWN, "direction": "direction", "similarity": "similarity matrix"}
 
 
 def blocks(verdict: Verdict) -> Iterator[Block]:
-    standings = finished(verdict)
-    part = "test" if isnan(standings[0].validation) else "validation"
+    ranked = finished(verdict)
+    part = "test" if isnan(ranked[0].validation) else "validation"
     measured = f"{heading(verdict.metric)} on {part} data"
     drawn, tables = [], []
     for parameter, name in LISTED.items():
-        curves = {each: curve for each in standings if len(curve := _curve(each, parameter, part)) > 1}
+        curves = {each: curve for each in ranked if len(curve := _curve(each, parameter, part)) > 1}
         if not curves:
             continue
         tables.append(_table(f"Accuracy by {name}", f"{measured}, the best in bold.", parameter, curves))
@@ -40,21 +40,21 @@ def blocks(verdict: Verdict) -> Iterator[Block]:
     yield from tables
 
 
-def _curve(standing: Standing, parameter: str, part: str) -> dict[Any, float]:
+def _curve(entry: EntryResult, parameter: str, part: str) -> dict[Any, float]:
     def others(params: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in params.items() if name != parameter}
 
-    chosen = others(standing.params)
+    chosen = others(entry.params)
     return {
         params[parameter]: score
-        for params, score in zip(standing.settings["params"], standing.settings[part], strict=True)
+        for params, score in zip(entry.settings["params"], entry.settings[part], strict=True)
         if isinstance(params.get(parameter), int | float | str)
         and others(params) == chosen
         and not isnan(score)
     }
 
 
-def _table(title: str, caption: str, parameter: str, curves: dict[Standing, dict[Any, float]]) -> Table:
+def _table(title: str, caption: str, parameter: str, curves: dict[EntryResult, dict[Any, float]]) -> Table:
     values = sorted(
         {value for curve in curves.values() for value in curve}, key=lambda x: (isinstance(x, str), x)
     )

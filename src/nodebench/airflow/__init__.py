@@ -1,0 +1,1 @@
+"""What runs inside Airflow: the DAGs' forms and tasks, and the Reports page."""

@@ -1,0 +1,1 @@
+"""Running trials in worker processes, within their limits of time and memory."""

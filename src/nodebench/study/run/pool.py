@@ -1,0 +1,68 @@
+"""Running groups without Airflow: one worker per core, and no more at once than fit in memory together."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+
+from nodebench import resources
+from nodebench.study.judge.results import Outcome
+from nodebench.study.plan.trial import Trial
+from nodebench.study.run.groups import Group, run_entries
+from nodebench.study.run.supervisor import Supervisor
+from nodebench.tracking.trials import TrialLog
+
+
+class Admission:
+    """Hands out the first waiting group that fits in the free slots."""
+
+    def __init__(self, groups: Sequence[Group], slots: int) -> None:
+        self._waiting, self._slots, self._free = list(groups), slots, slots
+        self._changed = threading.Condition()
+
+    def _needs(self, group: Group) -> int:
+        return resources.slots_for(group.memory, self._slots)
+
+    def take(self) -> Group | None:
+        with self._changed:
+            while self._waiting:
+                for position, group in enumerate(self._waiting):
+                    if self._needs(group) <= self._free:
+                        self._free -= self._needs(group)
+                        return self._waiting.pop(position)
+                self._changed.wait()
+        return None
+
+    def release(self, group: Group) -> None:
+        with self._changed:
+            self._free += self._needs(group)
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        with self._changed:
+            self._waiting.clear()
+            self._changed.notify_all()
+
+
+def run_groups(
+    groups: Sequence[Group], trial_log: TrialLog, workers: int, on_trial: Callable[[Trial, Outcome], None]
+) -> None:
+    admission = Admission(groups, workers)
+    supervisors = [Supervisor() for _ in groups[:workers]]
+
+    def work(supervisor: Supervisor) -> None:
+        with supervisor:
+            while group := admission.take():
+                try:
+                    run_entries(group.entries, trial_log, supervisor, on_trial)
+                finally:
+                    admission.release(group)
+
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            ended, _ = wait([pool.submit(work, one) for one in supervisors], return_when=FIRST_EXCEPTION)
+            for future in ended:
+                future.result()
+        finally:
+            admission.close()
+            for supervisor in supervisors:
+                supervisor.cancel()

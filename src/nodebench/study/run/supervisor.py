@@ -1,0 +1,108 @@
+"""Keeps a trial within its time and memory budget, and turns a crash into a result."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Self
+
+import psutil
+
+from nodebench.resources import GB
+from nodebench.study.judge.results import Outcome, Status
+from nodebench.study.plan.request import Request
+from nodebench.study.plan.trial import Trial
+
+POLL_SECONDS = 0.05
+STDERR = 2
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+class Cancelled(Exception):
+    """The study was stopped. The trial has no result, so the next run does it again."""
+
+
+class Supervisor:
+    """Owns one worker process, started when needed and replaced after an overrun or a crash."""
+
+    def __init__(self) -> None:
+        self._process: psutil.Popen | None = None
+        self._begun = False
+        self._cancelled = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+
+    def begin_group(self) -> None:
+        """Drop the work that the last group's trials shared."""
+        self._begun = False
+
+    def cancel(self) -> None:
+        """May be called from another thread."""
+        self._cancelled = True
+
+    def run(self, request: Request, trial: Trial) -> Outcome:
+        process = self._process or self._start()
+        try:
+            if not self._begun:
+                self._connection.send(request)
+                self._begun = True
+            self._connection.send(trial)
+            return self._watch(process, request.options.time_budget(), request.options.memory_budget())
+        except (EOFError, ConnectionError, psutil.NoSuchProcess):
+            code = process.wait() or 0
+            self._stop()
+            if self._cancelled:
+                raise Cancelled from None
+            ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+            return Outcome(Status.FAILED, f"The trial's process {ending}.")
+
+    def _watch(self, process: psutil.Popen, seconds: float, memory: float) -> Outcome:
+        baseline: int | None = None
+        used, last = 0.0, time.monotonic()
+        while not self._cancelled:
+            ready = self._connection.poll(POLL_SECONDS)
+            now = time.monotonic()
+            used, last = used + (now - last if baseline is not None else 0), now
+            if ready:
+                message = self._connection.recv()
+                if isinstance(message, Outcome):
+                    return message
+                baseline = message
+            elif used > seconds:
+                self._stop()
+                return Outcome(Status.OVER_TIME, f"Stopped at the limit of {seconds:g} s.", budget=seconds)
+            elif baseline is not None and process.memory_info().rss - baseline > memory:
+                self._stop()
+                return Outcome(
+                    Status.OVER_MEMORY, f"Stopped at the limit of {memory / GB:.3g} GB.", budget=memory
+                )
+        raise Cancelled
+
+    def _start(self) -> psutil.Popen:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            # -P: a file in the user's folder, such as random.py, must not shadow a library.
+            self._process = psutil.Popen(
+                [sys.executable, "-P", "-m", "nodebench.study.run.worker", str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                env=os.environ | ONE_THREAD,
+                stdin=subprocess.DEVNULL,
+                stdout=STDERR,
+            )
+        self._connection = Connection(ours.detach())
+        return self._process
+
+    def _stop(self) -> None:
+        if self._process:
+            with suppress(psutil.NoSuchProcess):
+                self._process.kill()
+            self._process.wait()
+            self._connection.close()
+        self._process, self._begun = None, False

@@ -1,0 +1,1 @@
+"""Finding the nodes that are most like a given one."""

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,22 @@ from nodebench.methods.supervised._inputs import POSITIONS, positions, structure
 from nodebench.methods.supervised._supervised import Chances, Examples, ReadsFeatures, label_count
 from nodebench.methods.supervised._weighing import as_chances
 
+if TYPE_CHECKING:
+    from nodebench.methods.supervised._training import Trainer
+
+DEEP = {
+    "layers": 10,
+    "dim": 32,
+    "norm": "batch",
+    "residual": True,
+    "dropout": 0.0,
+    "shown_labels": 0.7,
+    "epochs": 300,
+    "learning_rate": 0.02,
+    "penalty": 0.5,
+}
+"""A setting for labels that follow from a pattern over many hops."""
+
 ENOUGH_TO_HOLD_OUT = 400
 """With fewer examples, all are learnt from, and the last epoch's weights are kept."""
 
@@ -21,7 +37,11 @@ ENOUGH_TO_HOLD_OUT = 400
 class Network(ReadsFeatures):
     stochastic: ClassVar[bool] = True
     preloads: ClassVar[tuple[str, ...]] = ("nodebench.methods.supervised._training", "torch._dynamo")
-    grid: ClassVar[Mapping[str, Sequence[Any]]] = {"layers": (2, 4, 8)}
+    grid: ClassVar[Mapping[str, Sequence[Any]]] = {
+        "layers": (2, 3),
+        "residual": (False, True),
+        "shown_labels": (0.0, 0.5),
+    }
     ranges: ClassVar[Mapping[str, Range | Sequence[Any]]] = {
         "layers": Range(1, 10),
         "dim": (32, 64, 128, 256),
@@ -30,35 +50,42 @@ class Network(ReadsFeatures):
         "residual": (True, False),
         "shown_labels": (0.0, 0.5, 0.8),
         "learning_rate": Range(1e-3, 3e-2, log=True),
-        "weight_decay": Range(1e-6, 1e-2, log=True),
+        "penalty": Range(0.01, 30.0, log=True),
     }
     edge_cost: ClassVar[float] = 1
     """A layer's work on an edge, relative to a plain product's."""
 
-    layers: int = Field(3, ge=1, le=64)
+    layers: int = Field(2, ge=1, le=64)
     dim: int = Field(64, ge=2, le=4096)
     dropout: float = Field(0.5, ge=0, le=0.95)
-    norm: Literal["none", "layer", "batch"] = "layer"
-    residual: bool = True
-    shown_labels: float = Field(0.5, ge=0, le=0.95)
+    norm: Literal["none", "layer", "batch"] = "none"
+    residual: bool = False
+    shown_labels: float = Field(0, ge=0, le=0.95)
     """The share of the training labels that each epoch shows as inputs, while it asks for the others."""
 
     epochs: int = Field(100, ge=1, le=100_000)
     learning_rate: float = Field(0.01, gt=0)
-    weight_decay: float = Field(5e-4, ge=0)
+    penalty: float = Field(2, ge=0)
+    """The L2 penalty against the summed loss: the weight decay is this over the number of examples, or over 200."""
+
     device: Literal["cpu", "cuda"] = "cpu"
 
     @abstractmethod
     def layer(self, inputs: int, outputs: int, *, last: bool) -> Any: ...
 
     def learn(self, graph: Graph, examples: Examples, seed: int) -> Chances:
-        from nodebench.methods.supervised._training import Trainer
-
-        trainer = Trainer(self, graph.simple, self.inputs(graph), examples, seed)
-        trainer.train(held=examples.folds[0] & (len(examples) >= ENOUGH_TO_HOLD_OUT))
+        held = examples.folds[0] & (len(examples) >= ENOUGH_TO_HOLD_OUT)
+        trainer = self.trained(graph, examples, held, seed)
         logits = trainer.logits(np.ones(len(examples), dtype=bool)).cpu().numpy()
         curves = {name: curve for name, curve in trainer.curves.items() if curve}
         return Chances(as_chances(logits, examples.exclusive), curves)
+
+    def trained(self, graph: Graph, examples: Examples, held: np.ndarray, seed: int) -> "Trainer":
+        from nodebench.methods.supervised._training import Trainer
+
+        trainer = Trainer(self, graph.simple, self.inputs(graph), examples, seed)
+        trainer.train(held)
+        return trainer
 
     def inputs(self, graph: Graph) -> np.ndarray:
         if self.has_features(graph):

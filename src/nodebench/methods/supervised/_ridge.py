@@ -1,46 +1,77 @@
 """Ridge regression from inputs to labels, cross-fitted, with the penalty that cross-validation prefers."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from scipy import sparse
 
 from nodebench.graph import compact
 from nodebench.methods.supervised._spreading import times
-from nodebench.methods.supervised._supervised import Examples
+from nodebench.methods.supervised._supervised import Examples, in_blocks
 
 PENALTIES = 10.0 ** np.arange(-3, 3.1, 0.5)
 """As multiples of an input row's mean squared length."""
 
+MAX_EXAMPLES = 100_000
 SPARSE_ROUNDS = 30
 SPARSE_TOLERANCE = 0.02
 
 
-def ridge_scores(inputs: np.ndarray, examples: Examples) -> np.ndarray:
-    """Each node's score for each label, about 0 for a node that the inputs say nothing about."""
-    from scipy.linalg import cho_factor, cho_solve
+@dataclass(frozen=True)
+class Inputs:
+    """A matrix with a row per node, which is only ever built for some nodes at a time."""
 
-    rows = inputs[examples.nodes]
-    centre = rows.mean(axis=0)
-    rows -= centre
-    targets = examples.truth - examples.shares
-    axes = None
-    if len(rows) < rows.shape[1]:
-        # The weights lie in the span of the examples, which is the smaller space.
-        axes = np.linalg.qr(rows.T).Q
-        rows = rows @ axes
-    gram, moments = (rows.T @ rows).astype(np.float64), (rows.T @ targets).astype(np.float64)
-    penalised = gram + _best_penalty(rows, targets, gram, moments) * np.eye(len(gram))
+    of: Callable[[np.ndarray], np.ndarray]
+    basis: np.ndarray | None = None
+    """If given, the inputs are `of(nodes) @ basis`."""
 
-    def solve(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return cho_solve(cho_factor(matrix, check_finite=False), right, check_finite=False).astype(np.float32)
+    @classmethod
+    def joining(cls, *blocks: np.ndarray) -> Self:
+        return cls(lambda nodes: np.hstack([block[nodes] for block in blocks]))
 
-    weights = solve(penalised, moments)
-    weights = weights if axes is None else axes @ weights
-    scores = inputs @ weights - centre @ weights
-    for fold in examples.folds:
-        held = rows[fold]
-        without = solve(penalised - held.T @ held, moments - held.T @ targets[fold])
-        scores[examples.nodes[fold]] = held @ without
-    return scores
+
+class Ridge:
+    """A fit to the examples, or to a sample of them, and one without each fold."""
+
+    def __init__(self, inputs: Inputs, examples: Examples) -> None:
+        self.inputs, self.examples = inputs, examples
+        self.used = np.sort(np.random.default_rng(0).permutation(len(examples))[:MAX_EXAMPLES])
+        rows, self.basis = inputs.of(examples.nodes[self.used]), inputs.basis
+        self.centre = rows.mean(axis=0)
+        rows -= self.centre
+        if self.basis is not None:
+            rows = rows @ self.basis
+        if len(rows) < rows.shape[1]:
+            # The weights lie in the span of the examples, which is the smaller space.
+            span = np.linalg.qr(rows.T).Q
+            rows, self.basis = rows @ span, span if self.basis is None else self.basis @ span
+        self.rows, self.targets = rows, examples.truth[self.used] - examples.shares
+        gram, self.moments = (rows.T @ rows).astype(np.float64), (rows.T @ self.targets).astype(np.float64)
+        self.penalised = gram + _best_penalty(rows, self.targets, gram, self.moments) * np.eye(len(gram))
+
+    def _solved(self, left_out: np.ndarray) -> np.ndarray:
+        from scipy.linalg import cho_factor, cho_solve
+
+        rows, targets = self.rows[left_out], self.targets[left_out]
+        factor = cho_factor(self.penalised - rows.T @ rows, check_finite=False)
+        return cho_solve(factor, self.moments - rows.T @ targets, check_finite=False).astype(np.float32)
+
+    def fitted_to(self, known: np.ndarray) -> np.ndarray:
+        """Every node's score for each label, learnt from the examples in this mask."""
+        weights = self._solved(~known[self.used])
+        weights = weights if self.basis is None else self.basis @ weights
+        scores = [self.inputs.of(nodes) @ weights for nodes in in_blocks(self.examples.node_count)]
+        return np.vstack(scores) - self.centre @ weights
+
+    def scores(self) -> np.ndarray:
+        """Every node's scores, in which no example's own label has a part."""
+        scores = self.fitted_to(np.ones(len(self.examples), dtype=bool))
+        for fold in self.examples.folds:
+            held = fold[self.used]
+            scores[self.examples.nodes[self.used[held]]] = self.rows[held] @ self._solved(held)
+        return scores
 
 
 def _best_penalty(rows: np.ndarray, targets: np.ndarray, gram: np.ndarray, moments: np.ndarray) -> float:
@@ -61,7 +92,7 @@ def _best_penalty(rows: np.ndarray, targets: np.ndarray, gram: np.ndarray, momen
 
 
 def sparse_ridge_scores(inputs: sparse.csr_array, examples: Examples, penalty: float) -> np.ndarray:
-    """The same for wide sparse rows of length 1, by conjugate gradients on (X X' + penalty I) a = y."""
+    """Cross-fitted scores from wide sparse rows of length 1, by conjugate gradients on (X X' + penalty I) a = y."""
     targets = examples.truth - examples.shares
 
     def predict(known: np.ndarray) -> np.ndarray:

@@ -14,6 +14,14 @@ from nodebench.graph import Graph, Labels, compact
 from nodebench.methods.contract import Answer, Curves, Fitted, Method
 
 FOLDS = 8
+MANY_EXAMPLES = 100_000
+"""From this many on, half as many folds lose next to nothing."""
+
+BLOCK_NODES = 1 << 14
+
+
+def in_blocks(count: int) -> list[np.ndarray]:
+    return np.split(np.arange(count), range(BLOCK_NODES, count, BLOCK_NODES))
 
 
 def showing(graph: Graph, labels: Labels, nodes: np.ndarray) -> Graph:
@@ -83,12 +91,16 @@ class Examples:
         """Examples are sorted by their rarest label and dealt out in turn, so that folds are stratified."""
         rarest = np.where(self.truth > 0, self.shares, np.inf).argmin(axis=1)
         order = np.lexsort((np.random.default_rng(0).random(len(self)), rarest))
-        return np.argsort(order) % FOLDS
+        return np.argsort(order) % (FOLDS if len(self) < MANY_EXAMPLES else FOLDS // 2)
 
     @property
     def folds(self) -> list[np.ndarray]:
         """Each fold as a mask over the examples."""
-        return [self.fold_of == fold for fold in range(min(FOLDS, len(self)))]
+        return [self.fold_of == fold for fold in range(self.fold_of.max() + 1)]
+
+    def parts(self, count: int) -> list[np.ndarray]:
+        """The folds joined into fewer, for learners that are dear. `count` is 2 or 4."""
+        return [self.fold_of % count == part for part in range(min(count, len(self)))]
 
     def on_nodes(self, values: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The chosen examples' values at their nodes, and zeros elsewhere."""
@@ -96,19 +108,21 @@ class Examples:
         table[self.nodes[chosen]] = values[chosen]
         return table
 
-    def cross_fitted(self, predict: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def cross_fitted(
+        self, predict: Callable[[np.ndarray], np.ndarray], folds: list[np.ndarray] | None = None
+    ) -> np.ndarray:
         """A row for every node, in which no example's own label has a part.
 
         `predict` is given the mask of the examples that it may learn from, and answers for all nodes. An example
         takes the answer that was given without its fold. Other nodes take the mean of the answers.
         """
-        total, unseen = np.float32(0), []
-        for fold in self.folds:
+        folds, total, unseen = folds or self.folds, np.float32(0), []
+        for fold in folds:
             answers = predict(~fold)
             total = total + answers
             unseen.append(answers[self.nodes[fold]])
         table = np.asarray(total / len(unseen))
-        for fold, answers in zip(self.folds, unseen, strict=True):
+        for fold, answers in zip(folds, unseen, strict=True):
             table[self.nodes[fold]] = answers
         return table
 

@@ -80,7 +80,10 @@ class Trainer:
             self.model = Model(setting, width, examples.label_count, self.rng).to(setting.device)
             self.edges = Edges(setting.layer(1, 1, last=True).matrix(adjacency), setting.device)
         self.optimiser = torch.optim.Adam(
-            self.model.parameters(), setting.learning_rate, weight_decay=setting.weight_decay, fused=True
+            self.model.parameters(),
+            setting.learning_rate,
+            weight_decay=setting.penalty / max(len(examples), 200),
+            fused=True,
         )
         self.curves: dict[str, list[float]] = {"loss": [], "held-out loss": []}
 

@@ -23,8 +23,13 @@ class Weighing:
     offsets: np.ndarray
 
     @classmethod
-    def fit(cls, scores: Sequence[np.ndarray], truth: np.ndarray, exclusive: bool, penalty: float = 1) -> Self:
-        """`scores` must come from fits that did not see these nodes' labels."""
+    def fit(
+        cls, scores: Sequence[np.ndarray], truth: np.ndarray, exclusive: bool, doubts: Sequence[float] = (1,)
+    ) -> Self:
+        """`scores` must come from fits that did not see these nodes' labels.
+
+        `doubts` holds the L2 penalty on each kind's weight. It matters only while the examples are few.
+        """
         from scipy.optimize import minimize
 
         shares = (truth.sum(axis=0) + 0.1) / (len(truth) + 0.2)
@@ -37,6 +42,7 @@ class Weighing:
         kinds = (kinds / spreads[:, None, None]).reshape(len(kinds), -1)
         # Unknowns are scaled by a guess at the loss's curvature, so that L-BFGS needs few steps.
         variances = len(truth) * shares * (1 - shares)
+        penalty = np.concatenate([doubts, np.ones(len(prior))])
         scales = (penalty + np.concatenate([np.full(len(kinds), variances.sum()), variances])) ** -0.5
 
         def loss_and_gradient(scaled: np.ndarray) -> tuple[float, np.ndarray]:
@@ -46,7 +52,7 @@ class Weighing:
             chances = as_chances(logits.clip(-40, 40), exclusive)
             errors = chances - truth
             gradient = np.concatenate([kinds @ errors.ravel(), errors.sum(axis=0)]) + penalty * unknowns
-            return log_loss(chances, truth, exclusive) + penalty * unknowns @ unknowns / 2, gradient * scales
+            return log_loss(chances, truth, exclusive) + penalty @ unknowns**2 / 2, gradient * scales
 
         bounds = [(0, None)] * len(kinds) + [(None, None)] * len(prior)
         options = {"maxiter": 100, "ftol": 1e-6}

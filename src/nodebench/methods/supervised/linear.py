@@ -6,7 +6,7 @@ from pydantic import Field
 from nodebench.graph import Graph
 from nodebench.methods.features import encoded, encoded_width, encoding_seconds
 from nodebench.methods.supervised._inputs import adjacency_rows
-from nodebench.methods.supervised._ridge import ridge_scores, sparse_ridge_scores
+from nodebench.methods.supervised._ridge import Inputs, Ridge, sparse_ridge_scores
 from nodebench.methods.supervised._spreading import normalised, times, with_loops
 from nodebench.methods.supervised._supervised import Chances, Examples, ReadsFeatures, label_count
 from nodebench.methods.supervised._weighing import Weighing, as_chances
@@ -33,7 +33,7 @@ class Linear(ReadsFeatures):
 
     def learn(self, graph: Graph, examples: Examples, seed: int) -> Chances:
         if self.has_features(graph):
-            scores = ridge_scores(self._smoothed(graph), examples)
+            scores = Ridge(Inputs.joining(self._smoothed(graph)), examples).scores()
         else:
             scores = sparse_ridge_scores(adjacency_rows(graph), examples, self.penalty)
         weighing = Weighing.fit([scores[examples.nodes]], examples.truth, examples.exclusive)

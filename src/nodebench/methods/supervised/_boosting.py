@@ -1,0 +1,111 @@
+"""The last level of `stack`: boosted trees that correct the weighed opinions.
+
+A row is a node with one candidate label. All labels share the trees, so their cost does not grow with the number
+of labels, and a rare label gains from what the common ones teach.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from nodebench.kernels import threads
+from nodebench.methods.supervised._supervised import Examples, in_blocks
+
+CANDIDATES = 12
+LEAST_CHANCE = 0.003
+"""A label that is less likely than this is left as it is."""
+
+LEAST_EXAMPLES = 200
+MAX_EXAMPLES = 100_000
+MANY_ROWS = 20_000
+"""Up to this many rows, four models that each stop on a quarter are averaged. Above, there is one."""
+
+PATIENCE = 20
+
+
+@dataclass(frozen=True)
+class Booster:
+    chances: np.ndarray
+    opinions: Sequence[np.ndarray]
+    traits: np.ndarray
+    """What is known of each node, whatever the label."""
+
+    examples: Examples
+
+    @property
+    def binary(self) -> bool:
+        return self.examples.exclusive and self.examples.label_count == 2
+
+    def _rows(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's place in `nodes`, its label, and its inputs. The first input is the log-odds so far."""
+        chances = self.chances[nodes]
+        if self.binary:
+            places, labels = np.arange(len(nodes)), np.ones(len(nodes), dtype=np.intp)
+        else:
+            likeliest = np.argsort(-chances, axis=1, kind="stable")[:, :CANDIDATES]
+            places, ranks = np.nonzero(np.take_along_axis(chances, likeliest, axis=1) > LEAST_CHANCE)
+            labels = likeliest[places, ranks]
+        log_odds = special.logit(chances[places, labels].clip(1e-6, 1 - 1e-6))
+        columns = [log_odds, labels, self.examples.shares[labels], chances.max(axis=1)[places]]
+        columns += [scores[nodes[places], labels] for scores in self.opinions]
+        return places, labels, np.hstack([np.array(columns, np.float32).T, self.traits[nodes[places]]])
+
+    def corrected(self, rounds: int, learning_rate: float, leaves: int, seed: int) -> np.ndarray:
+        examples = self.examples
+        if len(examples) < LEAST_EXAMPLES or not rounds:
+            return self.chances
+        models = self._trained(rounds, {"learning_rate": learning_rate, "num_leaves": leaves, "seed": seed})
+        chances = self.chances.copy()
+        for nodes in in_blocks(len(chances)) if models else []:
+            places, labels, rows = self._rows(nodes)
+            if len(rows):
+                changes = [
+                    model.predict(rows, raw_score=True, num_threads=threads.count()) for model in models
+                ]
+                chances[nodes[places], labels] = special.expit(rows[:, 0] + np.mean(changes, axis=0))
+        if self.binary:
+            chances[:, 0] = 1 - chances[:, 1]
+        return chances / chances.sum(axis=1, keepdims=True) if examples.exclusive else chances
+
+    def _trained(self, rounds: int, chosen: dict[str, float]) -> list:
+        import lightgbm
+
+        used = np.sort(np.random.default_rng(0).permutation(len(self.examples))[:MAX_EXAMPLES])
+        places, labels, rows = self._rows(self.examples.nodes[used])
+        if len(rows) < LEAST_EXAMPLES:
+            return []
+        settings = chosen | {
+            "objective": "binary",
+            "extra_trees": True,
+            "feature_fraction": 0.3,
+            "lambda_l2": 10,
+            "max_bin": 63,
+            "deterministic": True,
+            "force_col_wise": True,
+            "num_threads": threads.count(),
+            "verbose": -1,
+        }
+        parts = self.examples.parts(4) if len(rows) <= MANY_ROWS else self.examples.folds[:1]
+        held_rows = [part[used[places]] for part in parts]
+        found = lightgbm.cv(
+            settings,
+            lightgbm.Dataset(rows, self.examples.truth[used[places], labels], init_score=rows[:, 0]),
+            rounds,
+            folds=[(np.flatnonzero(~held), np.flatnonzero(held)) for held in held_rows],
+            callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
+            return_cvbooster=True,
+        )
+        return found["cvbooster"].boosters
+
+
+def telling_columns(values: np.ndarray, examples: Examples, count: int) -> np.ndarray:
+    """The `count` columns that correlate most with the labels."""
+    if values.shape[1] <= count:
+        return values
+    step = -(-len(examples) // MAX_EXAMPLES)
+    rows, targets = values[examples.nodes[::step]], (examples.truth - examples.shares)[::step]
+    rows -= rows.mean(axis=0)
+    strengths = np.square(rows.T @ targets).sum(axis=1) / (rows.var(axis=0) + 1e-9)
+    return values[:, np.sort(np.argsort(-strengths, kind="stable")[:count])]

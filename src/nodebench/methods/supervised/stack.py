@@ -1,0 +1,146 @@
+"""Stacked learners for classifying nodes."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from nodebench.errors import NodebenchError
+from nodebench.graph import Graph
+from nodebench.methods import registry, reuse
+from nodebench.methods.contract import Range
+from nodebench.methods.features import encoded, encoded_width, encoding_seconds
+from nodebench.methods.supervised import _opinions
+from nodebench.methods.supervised._boosting import Booster, telling_columns
+from nodebench.methods.supervised._inputs import structure
+from nodebench.methods.supervised._network import DEEP, Network
+from nodebench.methods.supervised._opinions import LANDMARKS, Opinion, Surroundings
+from nodebench.methods.supervised._ridge import MAX_EXAMPLES
+from nodebench.methods.supervised._supervised import (
+    Chances,
+    Examples,
+    ReadsFeatures,
+    example_count,
+    label_count,
+)
+from nodebench.methods.supervised._weighing import Weighing, as_chances
+
+DOUBT = 100
+"""The penalty on the weight of an opinion that is not trusted beforehand."""
+
+NETWORKS = 4
+
+
+class Stack(ReadsFeatures):
+    """Many quick learners on the features, the edges and the neighbours' labels, weighed and corrected by trees.
+
+    1. Linear and kernel ridge regressions, and the shares of the known labels around a node, score each label.
+    2. A logistic model weighs these opinions.
+    3. Boosted trees correct its chances, from the opinions and from the node's features and structure.
+
+    The opinions are cross-fitted, so that no training node sees its own label.
+    """
+
+    name = "stack"
+    family = "combined"
+    citation = "After Wolpert, Stacked Generalization, Neural Networks 1992"
+    uses_weights = True
+    stochastic = True
+    preloads = ("scipy.optimize", "scipy.linalg", "lightgbm")
+    ranges = {
+        "learning_rate": Range(0.03, 0.3, log=True),
+        "leaves": Range(4, 64, log=True),
+        "network": ("none", "sage"),
+    }
+
+    edges: bool = True
+    """False ignores the graph, which shows what the features alone can tell."""
+
+    network: Literal["none", "gcn", "sage", "gat"] = "none"
+    """A deep graph network as one more opinion. It is trained four times, each time without a quarter of the labels."""
+
+    trees: int = Field(500, ge=0, le=100_000)
+    """The most rounds of boosting. Held-out examples stop it earlier."""
+
+    learning_rate: float = Field(0.1, gt=0, le=1)
+    leaves: int = Field(15, ge=2, le=1024)
+
+    def learn(self, graph: Graph, examples: Examples, seed: int) -> Chances:
+        if not self.has_features(graph):
+            if not self.edges:
+                raise NodebenchError("With edges=false, stack needs features.")
+            graph = replace(graph, features=None)
+        opinions, traits = self._first_level(graph, examples)
+        if network := self._network():
+            opinions.append(_from_network(network, graph, examples, seed))
+        scores = [opinion.scores for opinion in opinions]
+        doubts = [1 if opinion.trusted or not self.edges else DOUBT for opinion in opinions]
+        weighing = Weighing.fit(
+            [kind[examples.nodes] for kind in scores], examples.truth, examples.exclusive, doubts
+        )
+        chances = as_chances(weighing.logits(scores), examples.exclusive)
+        booster = Booster(
+            chances, [opinion.scores for opinion in opinions if opinion.for_trees], traits, examples
+        )
+        return Chances(booster.corrected(self.trees, self.learning_rate, self.leaves, seed))
+
+    def _first_level(self, graph: Graph, examples: Examples) -> tuple[list[Opinion], np.ndarray]:
+        """The opinions, and the traits of each node that the trees see too."""
+        opinions: list[Opinion] = []
+        traits = []
+        if self.edges:
+            opinions += [
+                *_opinions.from_edges(graph, examples),
+                *_opinions.from_known_labels(graph, examples),
+            ]
+            traits.append(structure(graph))
+        if graph.features is not None:
+            features = encoded(graph, text_model=self.text_model).matrix
+            opinions += _opinions.from_features(features, examples)
+            traits.append(telling_columns(features, examples, 32))
+        if graph.features is not None and self.edges:
+            key = (graph.features.digest, self.text_model)
+            around = reuse.shared("surroundings", graph, key, lambda: Surroundings.of(graph, features))
+            opinions += _opinions.from_surroundings(graph, around, examples)
+            traits += [telling_columns(means, examples, 16) for means in (around.near, around.far)]
+        return opinions, np.hstack(traits)
+
+    def _network(self) -> Network | None:
+        if self.network == "none" or not self.edges:
+            return None
+        network = registry.create(self.network, features=self.features, text_model=self.text_model, **DEEP)
+        assert isinstance(network, Network)
+        return network
+
+    def memory(self, graph: Graph) -> int:
+        width, labels = encoded_width(graph) * self.features, max(16, label_count(graph))
+        per_node = 24 * width + 100 * labels + 1500 * self.edges
+        per_example = 12 * max(LANDMARKS, 3 * width)
+        own = graph.node_count * per_node + min(example_count(graph), MAX_EXAMPLES) * per_example
+        network = self._network()
+        return (
+            super().memory(graph)
+            + own
+            + 400 * width**2
+            + (200 << 20)
+            + (network.memory(graph) if network else 0)
+        )
+
+    def seconds(self, graph: Graph) -> float:
+        labels, network = max(16, label_count(graph)), self._network()
+        on_nodes = 1e-4 * graph.node_count + 2e-4 * min(example_count(graph), MAX_EXAMPLES)
+        on_edges = 1e-7 * labels * (graph.adjacency.nnz + 10 * graph.node_count) * self.edges
+        reading = encoding_seconds(graph, text_model=self.text_model) * self.features
+        return 0.3 + on_nodes + on_edges + reading + (NETWORKS * network.seconds(graph) if network else 0)
+
+
+def _from_network(network: Network, graph: Graph, examples: Examples, seed: int) -> Opinion:
+    def predict(known: np.ndarray) -> np.ndarray:
+        trainer = network.trained(graph, examples, ~known, seed)
+        logits = trainer.logits(np.ones_like(known)).cpu().numpy()
+        held = examples.nodes[~known]
+        logits[held] = trainer.logits(known).cpu().numpy()[held]
+        return logits - logits.mean(axis=1, keepdims=True) * examples.exclusive
+
+    return Opinion(examples.cross_fitted(predict, examples.parts(NETWORKS)))

@@ -42,11 +42,11 @@ def _whitening(vectors: np.ndarray) -> np.ndarray:
     )
 
 
-def _orthonormal(vectors: np.ndarray) -> np.ndarray:
+def orthonormal(vectors: np.ndarray) -> np.ndarray:
     return vectors @ _whitening(vectors)
 
 
-def _ritz(basis: np.ndarray, image: np.ndarray) -> Pairs:
+def ritz(basis: np.ndarray, image: np.ndarray) -> Pairs:
     """The eigenpairs of the matrix within the basis, highest first."""
     values, rotation = np.linalg.eigh(basis.T @ image[:, : basis.shape[1]])
     return values[::-1], np.ascontiguousarray(rotation[:, ::-1])
@@ -61,7 +61,7 @@ def singular(
     else:
         basis = _random_start(size, count, rng)
         for _ in range(passes - 1):
-            basis = _orthonormal(multiply(as_table(basis)))
+            basis = orthonormal(multiply(as_table(basis)))
             if not basis.size:
                 return np.zeros(0, np.float32), basis
     image = multiply(as_table(basis))[:, : basis.shape[1]]
@@ -99,11 +99,14 @@ def highest(matrix: sparse.csr_array, known: sparse.csr_array, count: int, rng: 
     for _ in range(MAX_ROUNDS):
         vectors = _chebyshev(matrix, vectors, cut)
         vectors -= known @ (known.T @ vectors)
-        basis = _orthonormal(vectors)
+        basis = orthonormal(vectors)
         image = product(matrix, as_table(basis))[:, : basis.shape[1]]
-        values, rotation = _ritz(basis, image)
+        values, rotation = ritz(basis, image)
         vectors, cut = basis @ rotation, float(np.clip(values[-1], 0, 0.999))
         residuals = np.sqrt(np.maximum(np.linalg.norm(image @ rotation, axis=0) ** 2 - values**2, 0))
         if residuals[:count].max() < TOLERANCE * (1 - cut):
             break
     return values[:count], np.ascontiguousarray(vectors[:, :count])
+
+
+_orthonormal, _ritz = orthonormal, ritz

@@ -10,8 +10,8 @@ from nodebench import datasets
 from nodebench.errors import NodebenchError
 from nodebench.graph import Graph
 from nodebench.kernels import threads
-from nodebench.methods import Diverged, registry
-from nodebench.methods.autoencoders import _training, mtgae
+from nodebench.methods import Diverged, checks, registry
+from nodebench.methods.autoencoders import _emphasis, _output, _training
 from nodebench.methods.contract import dense
 from nodebench.tasks.classify.protocol import Classify
 
@@ -41,7 +41,8 @@ def plain_terms(method, graph, arrays):
     """The loss as written, on dense matrices in double precision."""
     n, a = graph.node_count, torch.tensor(graph.simple.toarray()).double()
     m = torch.tensor(dense(registry.create(method.similarity).fit(graph, 0).rows(np.arange(n)))).double()
-    m = m.fill_diagonal_(0).clamp(min=0) / m.max()
+    m = m.fill_diagonal_(0).clamp(min=0)
+    m *= a.norm() / m.norm()
     codes, output = forward(arrays, a, method.activation)
     penalised = [arrays[f"{layer}_weights"] for layer in ("input", "code", "hidden")]
     return {
@@ -52,48 +53,114 @@ def plain_terms(method, graph, arrays):
     }
 
 
+def network_of(method, graph, seed=0):
+    return _training.Network(method, graph, 0, method.output_loss(graph, seed))
+
+
+def parameters(network):
+    return {
+        f"{layer}_{kind}": tensor
+        for kind in ("weights", "biases")
+        for layer, tensor in getattr(network, kind).items()
+    }
+
+
+def by_autograd(method, graph, network):
+    """The dense formula's terms and gradients at the network's weights."""
+    copies = {name: tensor.double().requires_grad_() for name, tensor in parameters(network).items()}
+    terms = plain_terms(method, graph, copies)
+    terms["loss"] = sum(terms.values())
+    terms["loss"].backward()
+    return {name: term.item() for name, term in terms.items()}, {
+        name: copy.grad for name, copy in copies.items()
+    }
+
+
+@pytest.fixture
+def small_world():
+    return Graph.from_pairs([*nx.watts_strogatz_graph(60, 4, 0.1, seed=0).edges, (3, 3)], nodes=["alone"])
+
+
 @pytest.mark.parametrize("activation", ["relu", "sigmoid"])
 @pytest.mark.parametrize("similarity", ["mlnp", "cn", "katz", "netmf"])
-def test_loss_and_gradients_match_the_dense_formula(activation, similarity, monkeypatch):
-    for module in (_training, mtgae):
+def test_loss_and_gradients_match_the_dense_formula(small_world, activation, similarity, monkeypatch):
+    for module in (_output, _emphasis):
         monkeypatch.setattr(module, "row_blocks", lambda n: [slice(0, 25), slice(25, 50), slice(50, n)])
-    graph = Graph.from_pairs([*nx.watts_strogatz_graph(60, 4, 0.1, seed=0).edges, (3, 3)], nodes=["alone"])
+    monkeypatch.setattr(_training, "BLOCK_ROWS", 20)
     method = registry.create(
         "mtgae", **SMALL, activation=activation, similarity=similarity, alpha=0.3, decay=0.01
     )
-    network = _training.Network(method, graph, 0, method.emphasis(graph, 0), method.gamma)
+    network = network_of(method, small_world)
     for _ in range(3):
         network.differentiate()
         network.optimizer.step()
     terms = network.differentiate()
 
-    own = {
-        f"{layer}_{kind}": tensor
-        for kind in ("weights", "biases")
-        for layer, tensor in getattr(network, kind).items()
-    }
-    copies = {name: tensor.detach().cpu().double().requires_grad_() for name, tensor in own.items()}
-    expected = plain_terms(method, graph, copies)
-    expected["loss"] = sum(expected.values())
-    expected["loss"].backward()
-    assert terms == pytest.approx({name: term.item() for name, term in expected.items()}, rel=1e-3)
-    for name, tensor in own.items():
-        np.testing.assert_allclose(tensor.grad.cpu(), copies[name].grad, rtol=1e-3, atol=1e-4, err_msg=name)
+    expected, gradients = by_autograd(method, small_world, network)
+    assert terms == pytest.approx(expected, rel=1e-3)
+    for name, tensor in parameters(network).items():
+        np.testing.assert_allclose(tensor.grad, gradients[name], rtol=1e-3, atol=1e-4, err_msg=name)
+
+
+@pytest.mark.parametrize("activation", ["relu", "sigmoid"])
+def test_the_sampled_loss_and_gradients_average_to_the_dense_formula(small_world, activation):
+    method = registry.create("mtgae", **SMALL, activation=activation, gamma=5, form="sampled", zeros=16)
+    terms, gradients = [], []
+    for seed in range(150):
+        network = network_of(method, small_world, seed)
+        terms.append(network.differentiate())
+        gradients.append({name: tensor.grad for name, tensor in parameters(network).items()})
+
+    expected, expected_gradients = by_autograd(method, small_world, network)
+    assert len({each["loss"] for each in terms}) > 100
+    assert {name: np.mean([each[name] for each in terms]) for name in expected} == pytest.approx(
+        expected, rel=0.02
+    )
+    for name, exact in expected_gradients.items():
+        mean = torch.stack([each[name] for each in gradients]).mean(dim=0)
+        assert (mean - exact).norm() < 0.05 * exact.norm(), name
+
+
+def test_a_pair_is_sampled_as_often_as_its_stated_chance(karate):
+    counts, stated = np.zeros((2, 34, 34))
+    for seed in range(400):
+        rows, columns, chances = _emphasis._likely_pairs(karate, np.random.default_rng(seed))
+        counts[rows, columns] += 1
+        stated[rows, columns] = chances
+    assert ((counts > 0) == (karate.simple.toarray() + np.eye(34) == 0)).all()
+    assert (abs(counts - 400 * stated) <= 4.5 * np.sqrt(400 * stated * (1 - stated))).all()
+
+
+@pytest.mark.parametrize("graph_name", checks.AWKWARD_GRAPHS)
+def test_the_sampled_form_keeps_the_contract(graph_name):
+    method = registry.create("mtgae", **SMALL, epochs=3, form="sampled", zeros=2)
+    checks.check(method, checks.AWKWARD_GRAPHS[graph_name]())
 
 
 def test_a_lone_missed_edge_costs_beta_squared():
-    network = _training.Network(
-        registry.create("sdne", **SMALL, beta=7, init="glorot"), Graph.from_pairs([(0, 1)]), 0
-    )
-    network.weights["output"].data.zero_()
+    network = network_of(registry.create("sdne", **SMALL, beta=7, init="glorot"), Graph.from_pairs([(0, 1)]))
+    network.weights["output"].zero_()
     assert network.differentiate()["second_order"] == pytest.approx(49)
 
 
-def test_mtgae_without_gamma_is_sdne(karate):
-    settings = ({"reference": "sdne"}, {"reference": "mtgae", "gamma": 0}, {"reference": "mtgae"})
-    sdne, without, full = (registry.create(**each, epochs=10).fit(karate, 1).vectors for each in settings)
-    np.testing.assert_allclose(without, sdne, atol=1e-6)
-    assert not np.allclose(full, sdne, atol=1e-4)
+@pytest.mark.parametrize("form", ["exact", "sampled"])
+def test_the_ablation_of_mtgae_is_sdne_and_its_own_term_matters(form):
+    graph, settings = (
+        Graph.from_pairs(nx.powerlaw_cluster_graph(120, 5, 0.5, seed=0).edges),
+        {"form": form, "zeros": 32},
+    )
+    full = registry.create("mtgae", **settings).fit(graph, 1)
+    without = registry.create("mtgae", **settings, **registry.find("mtgae").ablation).fit(graph, 1)
+    np.testing.assert_array_equal(without.vectors, registry.create("sdne", **settings).fit(graph, 1).vectors)
+    assert full.curves["similarity"][0] > 0.05 * full.curves["loss"][0]
+    assert np.vecdot(full.unit, without.unit).mean() < 0.97
+
+
+def test_cuda_is_used_only_when_asked_for(karate, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(NodebenchError, match="no CUDA device"):
+        registry.create("sdne", device="cuda").fit(karate, 0)
+    assert registry.create("sdne").device == "cpu"
 
 
 @pytest.mark.parametrize(("optimizer", "rate"), [("adam", 0.001), ("sgd", 0.003)])

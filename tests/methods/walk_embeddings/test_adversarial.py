@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from nodebench import datasets
 from nodebench.graph import Graph, compact
 from nodebench.kernels.pairs.logistic import BIAS, Batch, Loss, Model, Pairs, gradient, train_pairs
 from nodebench.kernels.walks.contexts import context_pairs
 from nodebench.kernels.walks.random_walks import Walker
 from nodebench.kernels.walks.sampling import alias_table, stream
+from nodebench.methods import Diverged
 from nodebench.methods.embeddings.dwns import Dwns, Proximity, shuffling_stride
+from nodebench.methods.ranking import top_neighbors
 
 ROWS, DIM, COUNT = 9, 5, 30
 
@@ -95,11 +98,14 @@ def test_without_perturbation_the_total_is_a_multiple_of_the_clean_loss(model, p
     np.testing.assert_allclose(gradients, 1.7 * computed(model, pairs, Loss())[2], atol=1e-5)
 
 
-def test_pairs_below_the_floor_have_no_gradient(model, pairs):
-    model.scalars[:, BIAS], pairs.label[:] = -30, 1
-    clean, _, gradients, _ = computed(model, pairs, Loss(floor=1e-5))
-    assert clean == pytest.approx(-np.log(1e-5) * pairs.weight.sum())
-    assert not gradients.any()
+def test_a_linear_loss_is_minus_the_weighted_scores(model, pairs):
+    def total(values):
+        return -pairs.weight @ (
+            np.vecdot(values[pairs.left, :DIM], values[pairs.right, :DIM]) + values[pairs.right, DIM]
+        )
+
+    gradients = computed(model, pairs, Loss(linear=True))[2]
+    np.testing.assert_allclose(gradients, finite_differences(total, parameters(model)[:ROWS]), atol=1e-4)
 
 
 def test_rows_in_every_batch_follow_adam_and_others_stay(model, pairs):
@@ -154,3 +160,22 @@ def test_the_adversary_plays_by_default_after_pretraining():
     assert perturbed[0] == clean[0]
     assert (np.array(perturbed[1:]) > clean[1:]).all()
     assert abs(fitted.vectors - Dwns(dim=8, epsilon=0).fit(ring, 0).vectors).max() > 1e-3
+
+
+def precision_on_demo(**settings):
+    """The share of each node's ten nearest nodes that have its label."""
+    dataset = datasets.load("demo").dataset
+    fitted, labels = Dwns(dim=32, **settings).fit(dataset.graph, 0), dataset.labels.members.indices
+    nearest, _ = top_neighbors(fitted, dataset.graph, np.arange(len(labels)), 10)
+    return np.mean(labels[nearest] == labels[:, None])
+
+
+def test_the_adversary_beats_its_ablation_and_no_strength_falls_to_chance():
+    without = precision_on_demo(**Dwns.ablation)
+    assert precision_on_demo() > without + 0.01
+    assert precision_on_demo(strength=0.9) > without - 0.05
+
+
+def test_a_fixed_epsilon_that_shrinks_the_vectors_to_nothing_is_a_failure():
+    with pytest.raises(Diverged, match="too long for this graph"):
+        precision_on_demo(epsilon=1.1)

@@ -5,21 +5,20 @@ from scipy.special import softmax
 
 from nodebench.graph import Graph
 from nodebench.kernels.pairs.logistic import BIAS, Model
-from nodebench.kernels.walks.random_walks import END
 from nodebench.methods.embeddings import graphgan
-from nodebench.methods.embeddings.graphgan import GraphGan, generate, judged_pairs, rewarded_pairs
+from nodebench.methods.embeddings.graphgan import GraphGan, generate, judged_pairs, rewarded_pairs, rewards
 
 KARATE = Graph.from_pairs([*nx.karate_club_graph().edges, (34, 35)])
 
 
-def player(nodes):
-    model, rng = Model.zeros(nodes, 4), np.random.default_rng(0)
+def player(nodes, seed=0):
+    model, rng = Model.zeros(nodes, 4), np.random.default_rng(seed)
     model.table[:, :4], model.scalars[:, BIAS] = rng.normal(0, 0.6, (nodes, 4)), rng.normal(0, 0.5, nodes)
     return model
 
 
 def graph_softmax(graph, model, root, back_to_root=True):
-    """Each node's probability, and the tree, from the definition."""
+    """Each node's probability, from the definition."""
     tree = nx.bfs_tree(nx.from_scipy_sparse_array(graph.adjacency), root, sort_neighbors=sorted)
     scores = (model.table @ model.table.T + model.scalars[:, BIAS]).astype(float)
 
@@ -34,22 +33,16 @@ def graph_softmax(graph, model, root, back_to_root=True):
     for node in set(tree) - {root}:
         path = nx.shortest_path(tree, root, node)
         chances[node] = np.prod([chance(*step) for step in nx.utils.pairwise([*path, path[-2]])])
-    return chances, tree
+    return chances
 
 
-def test_generated_paths_follow_the_graph_softmax():
+def test_generated_nodes_follow_the_graph_softmax():
     model, roots = player(36), np.int32([0, 16, 34, 26])
-    _, listed = generate(KARATE.adjacency, model, roots, 20_000, (0,))
-    text = " ".join(map(str, listed.tolist()))
-    paths = [tuple(map(int, path.split()))[::-1] for path in text.split(str(END)) if path.strip()]
-    for root in roots.tolist():
-        chances, tree = graph_softmax(KARATE, model, root)
+    _, generated, _ = generate(KARATE.adjacency, model, roots, 20_000, (0,))
+    for root, nodes in zip(roots.tolist(), generated, strict=True):
+        chances = graph_softmax(KARATE, model, root)
         assert chances.sum() == pytest.approx(1)
-        own = [path for path in paths if path[0] == root]
-        np.testing.assert_allclose(
-            np.bincount([path[-1] for path in own], minlength=36) / 20_000, chances, atol=0.012
-        )
-        assert all(nx.is_path(tree, path) for path in set(own))
+        np.testing.assert_allclose(np.bincount(nodes, minlength=36) / 20_000, chances, atol=0.012)
 
 
 def test_fakes_lie_beyond_the_neighbours_and_a_stuck_root_is_skipped():
@@ -59,7 +52,7 @@ def test_fakes_lie_beyond_the_neighbours_and_a_stuck_root_is_skipped():
     )
     model, matrix = player(903), graph.adjacency
     drawn = [generate(matrix, model, np.int32([0, 301, 901]), 1, (seed,))[0] for seed in range(60)]
-    chances, _ = graph_softmax(graph, model, 0, back_to_root=False)
+    chances = graph_softmax(graph, model, 0, back_to_root=False)
     counts = np.bincount(np.concatenate([fakes[:300] for fakes in drawn]), minlength=903)
     assert not counts[:301].any()
     assert (abs(counts - 18_000 * chances) <= 5 * np.sqrt(18_000 * chances) + 2).all()
@@ -70,22 +63,33 @@ def test_fakes_lie_beyond_the_neighbours_and_a_stuck_root_is_skipped():
     assert pairs.label.sum() == 301 == len(pairs.label) / 2
 
 
-def test_the_generator_is_rewarded_by_the_discriminator_within_two_positions():
-    model = player(6)
-    model.scalars[5, BIAS] = 50
-    pairs = rewarded_pairs(np.int32([END, 3, 2, 1, 0, END, END, 5, 4, END, END]), model, batch=2)
-    near = [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3), (4, 5)]
-    assert sorted(zip(pairs.left, pairs.right, strict=True)) == sorted(near + [pair[::-1] for pair in near])
-    scores = (model.table @ model.table.T + model.scalars[:, BIAS])[pairs.left, pairs.right]
-    np.testing.assert_allclose(pairs.weight, np.logaddexp(0, scores.clip(-10, 10)) / 2, rtol=1e-5)
+def test_the_generator_follows_the_gradient_of_its_expected_reward(monkeypatch):
+    monkeypatch.setattr(graphgan, "CHUNK_ROOTS", 1)
+    generator, discriminator, roots = player(36), player(36, seed=1), np.int32([0, 26])
+    judged = np.logaddexp(0, discriminator.table @ discriminator.table.T + discriminator.scalars[:, BIAS])
+    _, generated, choices = generate(KARATE.adjacency, generator, roots, 200_000, (0,))
+    pairs = rewarded_pairs(choices, rewards(discriminator, roots, generated))
+    slopes = np.zeros((36, 4))
+    for own, other in ((pairs.left, pairs.right), (pairs.right, pairs.left)):
+        np.add.at(slopes, own, pairs.weight[:, None] * generator.table[other, :4])
+
+    def expected_reward(step):
+        moved = player(36)
+        moved.table[:, :4] += step
+        return sum(graph_softmax(KARATE, moved, root) @ judged[root] for root in roots.tolist())
+
+    for direction in (slopes, *np.random.default_rng(0).normal(size=(3, 36, 4))):
+        direction = direction / np.linalg.norm(direction)
+        change = (expected_reward(0.01 * direction) - expected_reward(-0.01 * direction)) / 0.02
+        assert np.sum(slopes * direction) == pytest.approx(change, abs=0.02 * np.linalg.norm(slopes))
 
 
-def test_the_game_starts_from_deepwalk_and_both_players_shape_the_result(monkeypatch):
-    method = GraphGan(dim=8, epochs=3, passes=5)
+def test_the_ablation_is_deepwalk_and_the_discriminator_steers_the_game(monkeypatch):
+    method = GraphGan(dim=8, epochs=5, rate=0.01)
     start, fitted = method.pretraining().fit(KARATE, 0).vectors, method.fit(KARATE, 0)
-    np.testing.assert_allclose(GraphGan(dim=8, rate=1e-6).fit(KARATE, 0).vectors, start, atol=1e-3)
+    np.testing.assert_array_equal(GraphGan(dim=8, **GraphGan.ablation).fit(KARATE, 0).vectors, start)
     assert abs(fitted.vectors - start).mean() > 0.02
-    assert fitted.curves["generator_loss"][-1] < fitted.curves["generator_loss"][0]
 
-    monkeypatch.setattr(graphgan, "judged_pairs", lambda *given: judged_pairs(*given).part(slice(0)))
-    assert abs(fitted.vectors - method.fit(KARATE, 0).vectors).max() > 1e-3
+    # A discriminator that likes all nodes alike must teach the generator nothing.
+    monkeypatch.setattr(graphgan, "rewards", lambda *given: np.ones_like(rewards(*given)))
+    np.testing.assert_array_equal(method.fit(KARATE, 0).vectors, start)

@@ -51,14 +51,14 @@ class Pairs(NamedTuple):
 class Loss(NamedTuple):
     """Clean loss + `adversarial` * the loss with rows moved `epsilon` up its gradient + L2 penalties.
 
-    A pair whose label has a probability below `floor` counts as `floor`, and has no gradient.
+    A `linear` loss is minus the score, whatever the label: its gradient is a policy gradient.
     """
 
     adversarial: float = 0.0
     epsilon: float = 0.0
     penalty: float = 0.0
     bias_penalty: float = 0.0
-    floor: float = 0.0
+    linear: bool = False
 
 
 class Batch(NamedTuple):
@@ -81,11 +81,11 @@ class Batch(NamedTuple):
 
 
 @inlined
-def _loss_and_slope(score: float, label: float, floor: float) -> tuple[float, float]:
+def _loss_and_slope(score: float, label: float, linear: bool) -> tuple[float, float]:
+    if linear:
+        return -score, -1.0
     sign = np.float32(2) * label - np.float32(1)
     likelihood = np.float32(1) / (np.float32(1) + np.exp(min(-sign * score, np.float32(80))))
-    if likelihood < floor:
-        return -np.log(floor), 0.0
     return -np.log(likelihood), sign * (likelihood - 1)
 
 
@@ -107,7 +107,7 @@ def gradient(
                 slot_of[row], rows[used] = used, row
                 used += 1
         score = dot(table, left, table, right) + scalars[right, BIAS]
-        value, slope = _loss_and_slope(score, labels[pair], loss.floor)
+        value, slope = _loss_and_slope(score, labels[pair], loss.linear)
         clean += weights[pair] * value
         add_scaled(gradients, slot_of[left], weights[pair] * slope, table, right)
         add_scaled(gradients, slot_of[right], weights[pair] * slope, table, left)
@@ -123,7 +123,7 @@ def gradient(
                 copy_row(perturbed, side, reaches[pair], perturbations, slot_of[row])
                 add_scaled(perturbed, side, 1.0, table, row)
             score = dot(perturbed, 0, perturbed, 1) + scalars[right, BIAS]
-            value, slope = _loss_and_slope(score, labels[pair], loss.floor)
+            value, slope = _loss_and_slope(score, labels[pair], loss.linear)
             attacked += weights[pair] * value
             slope *= loss.adversarial * weights[pair]
             add_scaled(gradients, slot_of[left], slope, perturbed, 1)

@@ -8,7 +8,8 @@ from nodebench.kernels import kernel, no_allocation
 from nodebench.kernels.walks.random_walks import END
 from nodebench.kernels.walks.sampling import uniform
 
-PATH_WINDOW = 2
+# The columns of the choices that `sample_trees` lists.
+PATH, HERE, CHOSEN, RIVAL = range(4)
 
 
 class Scores(NamedTuple):
@@ -77,51 +78,72 @@ def _prepare(scores: Scores, tree: Tree, place: int) -> None:
 
 
 @no_allocation
+def _step(scores: Scores, tree: Tree, place: int, may_go_up: bool, random: np.ndarray) -> int:
+    """A child or the parent, by the softmax of their scores; END if there is nowhere to go."""
+    _, parent, _, children, running_share, upward, _, _ = tree
+    if upward[place] < 0:
+        _prepare(scores, tree, place)
+    low, high = children[place], children[place + 1] - 1
+    if high < low:
+        return parent[place] if may_go_up else END
+    if may_go_up and uniform(random) < upward[place]:
+        return parent[place]
+    point = uniform(random)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if running_share[middle] <= point else (low, middle)
+    return low
+
+
+@no_allocation
 def _generate(scores: Scores, tree: Tree, back_to_root: bool, random: np.ndarray) -> int:
     """The place from which a walk from the root first steps up, or END if it is stuck at a child of the root."""
-    _, parent, _, children, running_share, upward, _, _ = tree
     place = 0
     while True:
-        if upward[place] < 0:
-            _prepare(scores, tree, place)
-        may_stop = place > 0 and (back_to_root or parent[place] > 0)
-        low, high = children[place], children[place + 1] - 1
-        if high < low:
-            return place if may_stop else END
-        if may_stop and uniform(random) < upward[place]:
+        may_go_up = place > 0 and (back_to_root or tree.parent[place] > 0)
+        following = _step(scores, tree, place, may_go_up, random)
+        if following == END:
+            return END
+        if following < place:
             return place
-        point = uniform(random)
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if running_share[middle] <= point else (low, middle)
-        place = low
+        place = following
 
 
 @kernel
 def sample_trees(
-    scores: Scores, tree: Tree, roots: np.ndarray, paths: int, random: np.ndarray, fakes: np.ndarray
+    scores: Scores,
+    tree: Tree,
+    roots: np.ndarray,
+    random: np.ndarray,
+    fakes: np.ndarray,
+    generated: np.ndarray,
 ) -> np.ndarray:
     """Sample for both players, from distinct roots that have neighbours.
 
-    `fakes` gets a generated node beside each of a root's edges, or END throughout if a walk was stuck. The result
-    lists `paths` paths per root, each from its generated node up to the root, with PATH_WINDOW ENDs after it.
+    `fakes` gets a generated node beside each of a root's edges, or END throughout if a walk was stuck. Each root's
+    row of `generated` gets the nodes at which further walks end. The result lists those walks' choices: the walk's
+    flat position in `generated`, the node where it stood, the one that it chose, and a second draw from there.
     """
-    listed = [np.int32(END)]
-    for root in roots:
-        tree.node[0], tree.children[0], tree.upward[0], tree.expanded[0] = root, 1, -1, 0
+    node, parent = tree.node, tree.parent
+    choices = [np.int32(0) for _ in range(0)]
+    for number, root in enumerate(roots):
+        node[0], tree.children[0], tree.upward[0], tree.expanded[0] = root, 1, -1, 0
         tree.seen_from[root] = root
         for edge in range(scores.bounds[root], scores.bounds[root + 1]):
             place = _generate(scores, tree, False, random)
             if place == END:
                 fakes[scores.bounds[root] : scores.bounds[root + 1]] = END
                 break
-            fakes[edge] = tree.node[place]
-        for _ in range(paths):
+            fakes[edge] = node[place]
+        for path in range(generated.shape[1]):
             place = _generate(scores, tree, True, random)
-            while place > 0:
-                listed.append(tree.node[place])
-                place = tree.parent[place]
-            listed.append(root)
-            for _ in range(PATH_WINDOW):
-                listed.append(np.int32(END))
-    return np.array(listed)
+            generated[number, path], chosen = node[place], parent[place]
+            while True:
+                rival = _step(scores, tree, place, place > 0, random)
+                if rival != chosen:
+                    position = np.int32(number * generated.shape[1] + path)
+                    choices.extend((position, node[place], node[chosen], node[rival]))
+                if place == 0:
+                    break
+                place, chosen = parent[place], place
+    return np.array(choices).reshape(-1, 4)

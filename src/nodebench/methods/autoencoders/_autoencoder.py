@@ -3,16 +3,21 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
+from nodebench.errors import NodebenchError
 from nodebench.graph import Graph
 from nodebench.methods.contract import Curves, Fitted, Range
 from nodebench.methods.vectors import Embedding, EmbeddingMethod, row_dots
 from nodebench.resources import MB
 
+if TYPE_CHECKING:
+    from nodebench.methods.autoencoders._output import OutputLoss
+
+MOST_EXACT_NODES = 2000
 LAYERS = ("input", "code", "hidden", "output")
 # Torch pages in its kernels and buffers during a process's first fit.
 FIRST_FIT_BYTES = 32 * MB
@@ -60,7 +65,7 @@ class Autoencoder(EmbeddingMethod):
     """Layers n - hidden - dim - hidden - n over the rows of the symmetric adjacency, trained in full batch."""
 
     family = "autoencoder"
-    version = 2
+    version = 3
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {"dim": (64, 128, 256)}
     ranges = {
         **grid,
@@ -86,21 +91,49 @@ class Autoencoder(EmbeddingMethod):
     """An error on an edge counts beta squared times."""
 
     decay: float = Field(1e-4, ge=0, le=1000)
+    form: Literal["auto", "exact", "sampled"] = "auto"
+    """`exact` reconstructs every pair of nodes, and `sampled` the edges and some zeros. `auto` goes by size."""
+
+    zeros: int = Field(128, ge=1, le=8192)
+    """How many of a row's zeros the sampled form draws in each epoch."""
+
     device: Literal["cpu", "cuda"] = "cpu"
 
     def restore(self, graph: Graph, arrays: Mapping[str, np.ndarray]) -> Fitted:
         return TrainedNetwork(arrays, self.activation)
 
+    def exact(self, graph: Graph) -> bool:
+        return self.form == "exact" or (self.form == "auto" and graph.node_count <= MOST_EXACT_NODES)
+
+    def fit(self, graph: Graph, seed: int) -> Fitted:
+        import torch
+
+        from nodebench.methods.autoencoders._training import Network
+
+        if self.device == "cuda" and not torch.cuda.is_available():
+            raise NodebenchError(f"{self.name}: device=cuda, but torch finds no CUDA device here.")
+        return Network(self, graph, seed, self.output_loss(graph, seed)).train()
+
+    def output_loss(self, graph: Graph, seed: int) -> "OutputLoss":
+        from nodebench.methods.autoencoders._output import ExactLoss, SampledLoss
+
+        return ExactLoss(self, graph) if self.exact(graph) else SampledLoss(self, graph, seed)
+
     def memory(self, graph: Graph) -> int:
         n = graph.node_count
-        layers = 80 * n * self.hidden + 32 * (n + self.hidden) * self.dim
-        return super().memory(graph) + FIRST_FIT_BYTES + layers + 24 * row_blocks(n)[0].stop * n
+        layers = 56 * n * self.hidden + 32 * (n + self.hidden) * self.dim
+        cells = row_blocks(n)[0].stop * n if self.exact(graph) else min(n, self.zeros) ** 2
+        return super().memory(graph) + FIRST_FIT_BYTES + layers + 24 * cells
 
     def seconds(self, graph: Graph) -> float:
-        nodes = graph.node_count
-        layers = nodes * self.hidden * (4e-8 + 2e-10 * self.dim) + 2e-10 * graph.simple.nnz * self.hidden
-        reconstruction = nodes**2 * (3e-9 + 8e-11 * self.hidden)
-        return self.epochs * (0.002 + layers + reconstruction)
+        nodes, edge_ends = graph.node_count, graph.simple.nnz
+        layers = nodes * self.hidden * (2e-8 + 1.5e-10 * self.dim) + 5e-10 * edge_ends * self.hidden
+        if self.exact(graph):
+            cells, single_cells = nodes**2, 0
+        else:
+            cells, single_cells = nodes * min(nodes, self.zeros), edge_ends
+        output = cells * (3e-9 + 8e-11 * self.hidden) + 8e-10 * single_cells * self.hidden
+        return self.epochs * (0.001 + layers + output)
 
     def row_seconds(self, graph: Graph) -> float:
         return graph.node_count * (2e-9 + 5e-11 * self.hidden)

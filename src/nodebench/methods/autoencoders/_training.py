@@ -1,74 +1,50 @@
-"""Training in torch. The n x n reconstruction exists only one block of rows at a time."""
+"""Training in torch. Gradients are written by hand into lasting buffers: autograd would copy each layer many times."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
-from nodebench.errors import NodebenchError
 from nodebench.graph import Graph
 from nodebench.kernels import threads
-from nodebench.methods.autoencoders._autoencoder import LAYERS, Autoencoder, TrainedNetwork, row_blocks
-from nodebench.methods.contract import Diverged, Rows
+from nodebench.methods.autoencoders._autoencoder import LAYERS, Autoencoder, TrainedNetwork
+from nodebench.methods.autoencoders._output import OutputLoss, Tensors, activate, tensor
+from nodebench.methods.contract import Diverged
 
 # A loss this many times its first value has blown up, even if it is still finite.
 BLOWN_UP = 100
-
-
-class NeighborSum(torch.autograd.Function):
-    """A @ X for a sparse 0/1 matrix. A is symmetric, so the gradient is the same product."""
-
-    @staticmethod
-    def forward(context: Any, rows: Tensor, indices: Tensor, starts: Tensor) -> Tensor:
-        context.lists = indices, starts
-        return functional.embedding_bag(indices, rows.detach().contiguous(), starts, mode="sum")
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return NeighborSum.apply(gradient, *context.lists), None, None
+BLOCK_ROWS = 2048
 
 
 class Network:
-    """`emphasis`, if given, holds M squared for each of `row_blocks`, and its loss term is scaled by gamma squared."""
-
-    def __init__(
-        self, method: Autoencoder, graph: Graph, seed: int, emphasis: Sequence[Rows] = (), gamma: float = 0
-    ) -> None:
+    def __init__(self, method: Autoencoder, graph: Graph, seed: int, output_loss: OutputLoss) -> None:
         torch.set_num_threads(threads.count())
-        self.method, self.gamma, self.node_count = method, gamma, graph.node_count
-        self.device = torch.device(method.device)
-        if method.device == "cuda" and not torch.cuda.is_available():
-            raise NodebenchError(f"{method.name}: device=cuda, but torch finds no CUDA device here.")
-        n, adjacency = graph.node_count, graph.simple
-        self.lists = self._tensor(adjacency.indices), self._tensor(adjacency.indptr[:-1])
-        self.degrees = self._tensor(graph.degrees.astype(np.float32))[:, None]
-        self.blocks = row_blocks(n)
-        self.edges = [self._cells(adjacency[block]) for block in self.blocks]
-        self.emphasis = [
-            self._tensor(rows)
-            if isinstance(rows, np.ndarray)
-            else (self._cells(rows), self._tensor(rows.data))
-            for rows in emphasis
-        ]
-        self.buffers = torch.empty((2, self.blocks[0].stop, n), device=self.device)
+        self.method, self.output_loss, self.node_count = method, output_loss, graph.node_count
+        n, wide, narrow, device = graph.node_count, method.hidden, method.dim, method.device
+        self.blocks = [slice(start, start + BLOCK_ROWS) for start in range(0, n, BLOCK_ROWS)]
+        parts = (graph.simple[block] for block in self.blocks)
+        self.lists = [(tensor(part.indices, device), tensor(part.indptr[:-1], device)) for part in parts]
+        self.degrees = tensor(graph.degrees.astype(np.float32), device)[:, None]
+        self.first, self.hidden, self.hidden_gradient = torch.empty((3, n, wide), device=device)
+        self.codes = torch.empty((n, narrow), device=device)
 
-        rng, wide, narrow = np.random.default_rng(seed), method.hidden, method.dim
-        shapes = ((n, wide), (narrow, wide), (wide, narrow), (n, wide))
+        rng, shapes = np.random.default_rng(seed), ((n, wide), (narrow, wide), (wide, narrow), (n, wide))
         self.weights, self.biases = {}, {}
         for layer, shape, (inputs, outputs) in zip(
             LAYERS, shapes, pairwise((n, wide, narrow, wide, n)), strict=True
         ):
             bounds = (np.sqrt(6 / (inputs + outputs)), 0) if method.init == "glorot" else (inputs**-0.5,) * 2
             self.weights[layer], self.biases[layer] = (
-                self._tensor(rng.uniform(-bound, bound, size).astype(np.float32)).requires_grad_()
+                tensor(rng.uniform(-bound, bound, size).astype(np.float32), device)
                 for bound, size in zip(bounds, (shape, (outputs,)), strict=True)
             )
+        self.weight_gradients, self.bias_gradients = (
+            {layer: _new_gradient(values) for layer, values in kind.items()}
+            for kind in (self.weights, self.biases)
+        )
         kind = torch.optim.Adam if method.optimizer == "adam" else torch.optim.SGD
         self.optimizer = kind([*self.weights.values(), *self.biases.values()], lr=method.rate, fused=True)
 
@@ -89,79 +65,76 @@ class Network:
                 )
             if epoch < self.method.epochs:
                 self.optimizer.step()
-        tensors = {"vectors": self._encode()}
+        tensors = {"vectors": self.codes}
         for layer in LAYERS:
             tensors |= {f"{layer}_weights": self.weights[layer], f"{layer}_biases": self.biases[layer]}
-        arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+        arrays = {name: values.cpu().numpy() for name, values in tensors.items()}
         return TrainedNetwork(arrays, self.method.activation, dict(curves))
 
     def differentiate(self) -> dict[str, float]:
         """Set every parameter's gradient, and return the loss and the terms that add up to it."""
-        self.optimizer.zero_grad()
-        codes = self._encode()
-        hidden = self._activate(functional.linear(codes, self.weights["hidden"], self.biases["hidden"]))
-        laplacian_form = (codes * (self.degrees * codes - NeighborSum.apply(codes, *self.lists))).sum()
-        first_order = 2 * self.method.alpha / self.node_count * laplacian_form
-        decay = self.method.decay * sum(self.weights[layer].square().sum() for layer in LAYERS[:-1])
-        with torch.no_grad():
-            second_order, similarity, hidden_gradient = self._reconstruct(hidden)
-        torch.autograd.backward([first_order + decay, hidden], [None, hidden_gradient])
-        tensors = {"first_order": first_order, "second_order": second_order, "weight_decay": decay}
-        if self.emphasis:
-            tensors["similarity"] = similarity
-        terms = {name: tensor.item() for name, tensor in tensors.items()}
+        self._forward()
+        terms = self.output_loss.differentiate(
+            Tensors(self.hidden, self.weights["output"], self.biases["output"]),
+            Tensors(self.hidden_gradient, self.weight_gradients["output"], self.bias_gradients["output"]),
+        )
+        terms["weight_decay"] = self._decay()
+        terms["first_order"] = self._backward()
         return {"loss": sum(terms.values()), **terms}
 
-    def _reconstruct(self, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The output layer's two losses and its gradients, by hand: autograd would copy each block many times."""
-        weights, biases = self.weights["output"], self.biases["output"]
-        weights.grad, biases.grad = torch.zeros_like(weights), torch.zeros_like(biases)
-        hidden_gradient, losses = torch.empty_like(hidden), hidden.new_zeros(2, dtype=torch.float64)
-        scale, edge_weight, sigmoid = (
-            2 / self.node_count,
-            self.method.beta**2,
-            self.method.activation == "sigmoid",
-        )
-        for number, (block, edges) in enumerate(zip(self.blocks, self.edges, strict=True)):
-            output, spare = self.buffers[:, : block.stop - block.start]
-            self._activate(torch.addmm(biases, hidden[block], weights.T, out=output))
-            # Away from the edges the output is the error, and is already zero where ReLU has no slope.
-            errors = output.view(-1)
-            slopes = errors * (1 - errors) if sigmoid else None
-            on_edges = errors[edges]
-            misses = on_edges - 1
-            errors[edges] = misses
-            losses[0] += errors @ errors + (edge_weight - 1) * (misses @ misses)
-            if self.emphasis:
-                weighted = self._emphasise(number, errors, spare.view(-1))
-                losses[1] += self.gamma**2 * (weighted @ errors)
-                errors.add_(weighted, alpha=self.gamma**2)
-            errors[edges] = (errors[edges] + (edge_weight - 1) * misses) * (on_edges > 0)
-            if slopes is not None:
-                errors *= slopes
-            torch.mm(output, weights, out=hidden_gradient[block])
-            weights.grad.addmm_(output.T, hidden[block], alpha=scale)
-            biases.grad.add_(output.sum(dim=0), alpha=scale)
-        second_order, similarity = losses / self.node_count
-        return second_order, similarity, hidden_gradient * scale
+    def _forward(self) -> None:
+        for block, lists in zip(self.blocks, self.lists, strict=True):
+            torch.add(
+                _neighbor_sums(lists, self.weights["input"]), self.biases["input"], out=self.first[block]
+            )
+            values = activate(self.first[block], self.method)
+            for layer, out in (("code", self.codes[block]), ("hidden", self.hidden[block])):
+                values = activate(
+                    torch.addmm(self.biases[layer], values, self.weights[layer].T, out=out), self.method
+                )
 
-    def _emphasise(self, number: int, errors: Tensor, out: Tensor) -> Tensor:
-        block = self.emphasis[number]
-        if not isinstance(block, tuple):
-            return torch.mul(errors, block.view(-1), out=out)
-        cells, squares = block
-        return out.zero_().index_copy_(0, cells, errors.index_select(0, cells) * squares)
+    def _decay(self) -> float:
+        """The penalty on all layers but the last. Their gradients start from its own."""
+        squares = 0.0
+        for layer in LAYERS[:-1]:
+            weights = self.weights[layer]
+            squares += float(weights.view(-1) @ weights.view(-1))
+            torch.mul(weights, 2 * self.method.decay, out=self.weight_gradients[layer])
+            self.bias_gradients[layer].zero_()
+        return self.method.decay * squares
 
-    def _encode(self) -> Tensor:
-        first = self._activate(NeighborSum.apply(self.weights["input"], *self.lists) + self.biases["input"])
-        return self._activate(functional.linear(first, self.weights["code"], self.biases["code"]))
+    def _backward(self) -> float:
+        """Carry `hidden_gradient` back to the input. Returns the first-order loss, which joins it at the codes."""
+        factor, laplacian_form = 2 * self.method.alpha / self.node_count, 0.0
+        for block, lists in zip(self.blocks, self.lists, strict=True):
+            first, codes = self.first[block], self.codes[block]
+            pull = self.degrees[block] * codes - _neighbor_sums(lists, self.codes)
+            laplacian_form += float(codes.view(-1) @ pull.view(-1))
+            gradient = self._through("hidden", self.hidden_gradient[block], self.hidden[block], codes)
+            gradient = self._through("code", gradient.add_(pull, alpha=2 * factor), codes, first)
+            # The first layer's values have served, so their gradient takes their place.
+            self.bias_gradients["input"] += first.copy_(self._before_activation(gradient, first)).sum(dim=0)
+        # The adjacency is symmetric, so its gradient is the same product.
+        for block, lists in zip(self.blocks, self.lists, strict=True):
+            self.weight_gradients["input"][block].add_(_neighbor_sums(lists, self.first))
+        return factor * laplacian_form
 
-    def _activate(self, values: Tensor) -> Tensor:
-        return values.relu_() if self.method.activation == "relu" else values.sigmoid_()
+    def _through(self, layer: str, gradient: Tensor, outputs: Tensor, inputs: Tensor) -> Tensor:
+        """Add to a dense layer's gradients, and return its inputs' gradient."""
+        gradient = self._before_activation(gradient, outputs)
+        self.weight_gradients[layer].addmm_(gradient.T, inputs)
+        self.bias_gradients[layer] += gradient.sum(dim=0)
+        return gradient @ self.weights[layer]
 
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+    def _before_activation(self, gradient: Tensor, outputs: Tensor) -> Tensor:
+        return gradient.mul_(outputs.sign() if self.method.activation == "relu" else outputs * (1 - outputs))
 
-    def _cells(self, rows: sparse.csr_array) -> Tensor:
-        """Where a sparse block's entries lie in the flattened dense block."""
-        return self._tensor(np.ravel_multi_index(rows.tocoo().coords, rows.shape))
+
+def _new_gradient(values: Tensor) -> Tensor:
+    values.grad = torch.zeros_like(values)
+    return values.grad
+
+
+def _neighbor_sums(lists: tuple[Tensor, Tensor], rows: Tensor) -> Tensor:
+    indices, starts = lists
+    return functional.embedding_bag(indices, rows, starts, mode="sum")

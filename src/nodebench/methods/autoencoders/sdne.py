@@ -1,8 +1,6 @@
 """SDNE."""
 
-from nodebench.graph import Graph
 from nodebench.methods.autoencoders._autoencoder import Autoencoder
-from nodebench.methods.contract import Fitted
 
 
 class Sdne(Autoencoder):
@@ -16,8 +14,3 @@ class Sdne(Autoencoder):
 
     name = "sdne"
     citation = "Wang, Cui and Zhu, Structural deep network embedding, KDD 2016"
-
-    def fit(self, graph: Graph, seed: int) -> Fitted:
-        from nodebench.methods.autoencoders._training import Network
-
-        return Network(self, graph, seed).train()

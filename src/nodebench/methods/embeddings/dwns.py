@@ -15,7 +15,7 @@ from nodebench.kernels.simd.rows import padded
 from nodebench.kernels.walks.contexts import context_pairs, window_proximities
 from nodebench.kernels.walks.random_walks import Walker
 from nodebench.kernels.walks.sampling import alias_table, stream
-from nodebench.methods.contract import Range
+from nodebench.methods.contract import Diverged, Range
 from nodebench.methods.embeddings._costs import SETUP_SECONDS, cache_slowdown, two_step_walks
 from nodebench.methods.embeddings._training import (
     NOISE_POWER,
@@ -29,6 +29,14 @@ from nodebench.methods.reuse import shared
 from nodebench.methods.vectors import Embedding
 
 CHUNK_PAIRS = 1 << 17
+MEASURED_ROWS = 512
+# Vectors that end this much shorter than a fixed perturbation hold nothing but noise.
+COLLAPSED = 0.1
+
+
+def _mean_length(table: np.ndarray, nodes: np.ndarray) -> float:
+    """Measured on an even sample of the nodes."""
+    return float(np.linalg.norm(table[nodes[:: 1 + len(nodes) // MEASURED_ROWS]], axis=1).mean())
 
 
 def _inverse_roots(sums: np.ndarray) -> np.ndarray:
@@ -74,13 +82,17 @@ class Dwns(SampledMethod):
     """DeepWalk with negative sampling, regularised by adversarial perturbations of the vectors.
 
     A pair scores x_i . y_j + b_j. After pretraining, each batch minimises its clean loss plus `adversarial`
-    times the loss with every row moved `epsilon` up its gradient; pairs that are close in the graph move less.
+    times the loss with every row moved up its gradient; pairs that are close in the graph move less.
+
+    The vectors' length depends on the graph, and a perturbation of half that length shrinks them to nothing. So
+    its length is `strength` times theirs, unless `epsilon` fixes it as the authors do for each of their graphs.
     """
 
     name = "dwns"
     citation = "Dai, Shen, Zhang, Li and Wang, Adversarial Training Methods for Network Embedding, WWW 2019"
+    version = 2
     uses_weights = True
-    ranges = {**SampledMethod.grid, "epsilon": Range(0.05, 1.1, log=True), "window": Range(2, 10)}
+    ranges = {**SampledMethod.grid, "strength": Range(0.1, 0.5), "window": Range(2, 10)}
     ablation: ClassVar[Mapping[str, Any]] = {"adversarial": 0}
 
     pretrain: int = Field(
@@ -92,7 +104,10 @@ class Dwns(SampledMethod):
     length: int = Field(40, ge=2, le=1000, description="nodes in a walk")
     window: int = Field(5, ge=1, le=50, description="distance up to which nodes are paired")
     negatives: int = Field(1, ge=1, le=100, description="noise nodes per pair")
-    epsilon: float = Field(0.1, ge=0, le=100, description="length of a perturbation")
+    strength: float = Field(
+        0.25, ge=0, le=1, description="a perturbation's length over the vectors' mean length"
+    )
+    epsilon: float | None = Field(None, ge=0, le=100, description="a fixed length, in place of `strength`")
     adversarial: float = Field(1, ge=0, le=1000, description="weight of the perturbed loss")
     batch: int = Field(1024, ge=1, le=1 << 16, description="positive pairs per step")
     rate: float = Field(0.01, ge=1e-6, le=1, description="Adam's learning rate at the start")
@@ -125,6 +140,16 @@ class Dwns(SampledMethod):
             curves["perturbed_loss"].append(
                 perturbed if epoch >= self.pretrain and self.adversarial else clean
             )
+        if (
+            self.adversarial
+            and self.epsilon
+            and _mean_length(model.table, origins) < COLLAPSED * self.epsilon
+        ):
+            raise Diverged(
+                f"dwns shrank its vectors to nothing: epsilon={self.epsilon:g} is too long for this graph. "
+                "Leave `epsilon` out, and the perturbation is fitted to the vectors' length.",
+                curves,
+            )
         return Embedding(start.trained(linked, curves), curves)
 
     def memory(self, graph: Graph) -> int:
@@ -144,6 +169,11 @@ class Dwns(SampledMethod):
     def _adversarial_epochs(self, graph: Graph) -> int:
         return self.epochs or 2 + effort(graph) // 8
 
+    def _perturbation_length(self, model: Model, nodes: np.ndarray) -> float:
+        if self.epsilon is not None:
+            return float(self.epsilon)
+        return self.strength * _mean_length(model.table, nodes)
+
     def _epoch(
         self,
         model: Model,
@@ -155,13 +185,11 @@ class Dwns(SampledMethod):
         epochs: int,
     ) -> tuple[float, float]:
         """The mean clean and perturbed loss per positive pair."""
-        if epoch < self.pretrain:
-            loss, reaches = Loss(), np.zeros((*walks.shape, 2 * self.window + 1), dtype=np.float32)
+        weight = float(self.adversarial) if epoch >= self.pretrain else 0.0
+        if weight:
+            reaches = proximity.reaches(walks, self.window)
         else:
-            loss, reaches = (
-                Loss(float(self.adversarial), float(self.epsilon)),
-                proximity.reaches(walks, self.window),
-            )
+            reaches = np.zeros((*walks.shape, 2 * self.window + 1), dtype=np.float32)
         stride, group = shuffling_stride(reaches.size), 1 + self.negatives
 
         def learn(start: int, stop: int) -> tuple[float, float, float]:
@@ -174,6 +202,7 @@ class Dwns(SampledMethod):
                 walks, reaches, *cells, noise, self.negatives, stream(seed, epoch, start), pairs
             )
             rate = falling_rate(self.rate, (epoch + start / reaches.size) / epochs)
+            loss = Loss(weight, self._perturbation_length(model, walks[:, 0]))
             losses = train_pairs(model, pairs.part(slice(count)), self.batch * group, loss, rate)
             return *losses, count / group / self.batch
 

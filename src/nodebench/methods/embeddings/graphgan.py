@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from nodebench.graph import Graph
 from nodebench.kernels.pairs.logistic import BIAS, Loss, Model, Pairs, train_pairs
 from nodebench.kernels.simd.rows import padded
-from nodebench.kernels.walks.graph_softmax import PATH_WINDOW, Scores, Tree, sample_trees
+from nodebench.kernels.walks.graph_softmax import CHOSEN, HERE, PATH, RIVAL, Scores, Tree, sample_trees
 from nodebench.kernels.walks.random_walks import END
 from nodebench.kernels.walks.sampling import stream
 from nodebench.methods.contract import Range
@@ -22,7 +22,7 @@ from nodebench.methods.vectors import Embedding, row_dots
 
 PENALTY = 1e-5
 DISCRIMINATOR_LOSS = Loss(penalty=PENALTY, bias_penalty=PENALTY)
-GENERATOR_LOSS = Loss(penalty=PENALTY, floor=1e-5)
+GENERATOR_LOSS = Loss(linear=True)
 CHUNK_ROOTS = 128
 CHUNK_BATCHES = 512
 # Each root's tree can cost a pass over all edges.
@@ -31,19 +31,23 @@ EDGE_VISITS_PER_EPOCH = 10**10
 
 def generate(
     matrix: sparse.csr_array, generator: Model, roots: np.ndarray, paths: int, key: tuple[int, ...]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The graph softmax's fake neighbour beside each edge, and its paths; see `sample_trees`."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A fake neighbour beside each edge, `paths` generated nodes per root, and their choices; see `sample_trees`."""
     nodes = matrix.shape[0]
     dots = row_dots(generator.table, generator.table, matrix.tocoo().row, matrix.indices)
     _, component = connected_components(matrix, directed=False)
     bias = generator.scalars[:, BIAS].copy()
     scores = Scores(matrix.indptr, matrix.indices, dots, bias, np.bincount(component)[component])
     fakes = np.full(matrix.nnz, END, dtype=np.int32)
+    generated = np.empty((len(roots), paths), dtype=np.int32)
 
     def sample(start: int, stop: int) -> np.ndarray:
-        return sample_trees(scores, Tree.room(nodes), roots[start:stop], paths, stream(*key, start), fakes)
+        random, part = stream(*key, start), slice(start, stop)
+        choices = sample_trees(scores, Tree.room(nodes), roots[part], random, fakes, generated[part])
+        choices[:, PATH] += start * paths
+        return choices
 
-    return fakes, np.concatenate(race(sample, len(roots), CHUNK_ROOTS, nodes))
+    return fakes, generated, np.concatenate(race(sample, len(roots), CHUNK_ROOTS, nodes))
 
 
 def judged_pairs(matrix: sparse.csr_array, fakes: np.ndarray) -> Pairs:
@@ -55,19 +59,25 @@ def judged_pairs(matrix: sparse.csr_array, fakes: np.ndarray) -> Pairs:
     return Pairs(left, right, np.tile(np.array([1, 0], np.float32), len(left) // 2), ones, ones)
 
 
-def rewarded_pairs(paths: np.ndarray, discriminator: Model, batch: int) -> Pairs:
-    """For the generator: ordered pairs within PATH_WINDOW on a path, weighted by ln(1 + exp Q) / batch."""
-    windows = np.lib.stride_tricks.sliding_window_view(
-        np.pad(paths, PATH_WINDOW, constant_values=END), 2 * PATH_WINDOW + 1
-    )
-    others = np.delete(windows, PATH_WINDOW, axis=1)
-    kept = (paths != END)[:, None] & (others != END)
-    left, right = np.repeat(paths, kept.sum(axis=1)), others[kept]
-    scores = (
-        row_dots(discriminator.table, discriminator.table, left, right) + discriminator.scalars[right, BIAS]
-    )
+def rewards(discriminator: Model, roots: np.ndarray, generated: np.ndarray) -> np.ndarray:
+    """-ln(1 - sigmoid Q(root, node)) for each generated node."""
+    table, nodes = discriminator.table, generated.ravel()
+    dots = row_dots(table, table, np.repeat(roots, generated.shape[1]), nodes)
+    return np.logaddexp(0, dots + discriminator.scalars[nodes, BIAS]).reshape(generated.shape)
+
+
+def rewarded_pairs(choices: np.ndarray, earned: np.ndarray) -> Pairs:
+    """For the generator: pairs whose weighted scores have the gradient of the roots' expected reward.
+
+    The gradient of a choice's log-softmax is that of its score, less the mean of a rival draw's. Measuring a reward
+    against the root's other paths changes no mean, and takes most of the noise away.
+    """
+    paths = earned.shape[1]
+    others = (earned.sum(axis=1, keepdims=True) - earned) / max(1, paths - 1)
+    advantages = (earned - others).ravel()[choices[:, PATH]] / np.float32(paths)
+    left, right = np.repeat(choices[:, HERE], 2), choices[:, [CHOSEN, RIVAL]].ravel()
     ones = np.ones(len(left), dtype=np.float32)
-    return Pairs(left, right, ones, np.log1p(np.exp(scores.clip(-10, 10))) / np.float32(batch), ones)
+    return Pairs(left, right, ones, np.column_stack([advantages, -advantages]).ravel(), ones)
 
 
 class GraphGan(SampledMethod):
@@ -75,12 +85,16 @@ class GraphGan(SampledMethod):
 
     min_G max_Q sum_r E[ln sigmoid Q(r, neighbour)] + E[ln(1 - sigmoid Q(r, generated))], where the generator walks
     r's breadth-first tree by the softmax of its scores and stops on first stepping up. The output is the generator's.
+
+    The generator takes the paper's policy gradient. The authors' program only pulls each path's nodes together,
+    which gives the same vectors whatever the discriminator says.
     """
 
     name = "graphgan"
     citation = (
         "Wang et al., GraphGAN: Graph Representation Learning with Generative Adversarial Nets, AAAI 2018"
     )
+    version = 2
     ranges = {**SampledMethod.grid, "epochs": Range(1, 8, log=True), "rate": Range(1e-4, 1e-2, log=True)}
     ablation: ClassVar[Mapping[str, Any]] = {"epochs": 0}
 
@@ -108,11 +122,12 @@ class GraphGan(SampledMethod):
         for epoch in range(self.epochs):
             roots = rng.permutation(np.flatnonzero(linked).astype(np.int32))[: self._root_count(graph)]
             # The discriminator's turn leaves the generator as it is, so one tree per root serves both turns.
-            fakes, paths = generate(matrix, generator, roots, self.paths, (seed, epoch))
+            fakes, generated, choices = generate(matrix, generator, roots, self.paths, (seed, epoch))
             pairs = judged_pairs(matrix, fakes)
             curves["discriminator_loss"].append(self._turn(discriminator, pairs, DISCRIMINATOR_LOSS, rng))
-            pairs = rewarded_pairs(paths, discriminator, self.batch)
-            curves["generator_loss"].append(self.batch * self._turn(generator, pairs, GENERATOR_LOSS, rng))
+            earned = rewards(discriminator, roots, generated)
+            curves["generator_loss"].append(-float(earned.mean()))
+            self._turn(generator, rewarded_pairs(choices, earned), GENERATOR_LOSS, rng)
         return Embedding(checked(generator.table[:, : self.dim], curves), curves)
 
     def pretraining(self) -> DeepWalk:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from nodebench.blocks import Block, Cell, Figure, Row, Table, number
 from nodebench.report.sections import shares
+from nodebench.report.sections.ablations import is_ablation
 from nodebench.report.sections.summary import finished
 from nodebench.report.wording import heading, interval, protocol_title
 from nodebench.study.judge.entry_result import EntryResult
@@ -46,7 +47,7 @@ def _by_matrix(verdict: Verdict, sdne: EntryResult | None) -> dict[str, EntryRes
     optimizer = sdne.params.get("optimizer") if sdne else "adam"
     best: dict[str, EntryResult] = {}
     for each in finished(verdict):
-        if each.method == "mtgae" and each.params.get("optimizer") == optimizer:
+        if each.method == "mtgae" and each.params.get("optimizer") == optimizer and not is_ablation(each):
             best.setdefault(each.params.get("similarity", ""), each)
     return dict(sorted(best.items()))
 

@@ -1,7 +1,7 @@
-"""Loss per epoch under Adam and under SGD, all else equal."""
+"""Loss per epoch under Adam and under SGD, all else equal, and of every run that diverged."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import inf, isfinite
 
 from nodebench.blocks import Block, Cell, Chart, Figure, Row, Section, Table, number
@@ -10,6 +10,8 @@ from nodebench.report import charts
 from nodebench.report.wording import heading, mlflow_link
 from nodebench.study.judge.results import Status, Study, TrialResult
 
+OPTIMISERS = {"adam": "Adam", "sgd": "SGD"}
+COLUMNS = ("Optimiser", "Rate", "Epochs", "First loss", "Last loss", "Status")
 TOTAL = "loss"
 MOST_EPOCHS = 200
 """Longer curves are thinned."""
@@ -18,13 +20,22 @@ HEADROOM = 10
 
 
 def section(study: Study) -> Section:
-    blocks = [block for trials in _comparable(study) for block in _blocks(study, trials)]
-    lead = "The same graph, seed and other settings, so the losses compare."
+    blocks: list[Block] = []
+    for groups in _fits(study).values():
+        with_both = [
+            fits for fits in groups if {fit.params["optimizer"] for fit in fits} >= OPTIMISERS.keys()
+        ]
+        compared = max(with_both, key=len, default=[])
+        if compared:
+            blocks += _comparison(study, compared)
+        if others := [fit for fits in groups if fits is not compared for fit in fits if _diverged(fit)]:
+            blocks += _other_divergences(study, others)
+    lead = "How fast each optimiser lowers the training loss, and which runs blew up instead."
     return Section("optimisers", "Adam against SGD", blocks, lead)
 
 
-def _comparable(study: Study) -> Iterator[list[TrialResult]]:
-    """For each method, the most fits that differ only in optimiser and rate; on the whole graph, if any are."""
+def _fits(study: Study) -> dict[str, list[list[TrialResult]]]:
+    """Each method's fits, in groups that differ only in optimiser and rate. Those of the whole graph come first."""
     groups: dict[str, dict[str, dict]] = defaultdict(lambda: defaultdict(dict))
     trials = [trial for contest in study.contests for entry in contest.entries.values() for trial in entry]
     for trial in sorted(trials, key=lambda trial: not trial.protocol.shares_fit):
@@ -33,10 +44,19 @@ def _comparable(study: Study) -> Iterator[list[TrialResult]]:
             split = None if trial.protocol.shares_fit else trial.protocol.model_dump()
             fits = groups[trial.method][digest(rest, trial.seed, split)]
             fits.setdefault((trial.params["optimizer"], trial.params["rate"]), trial)
-    for of_method in groups.values():
-        both = [fits for fits in of_method.values() if {name for name, _ in fits} >= {"adam", "sgd"}]
-        if both:
-            yield [trial for _, trial in sorted(max(both, key=len).items())]
+    return {
+        method: [[fits[key] for key in sorted(fits)] for fits in of_method.values()]
+        for method, of_method in groups.items()
+    }
+
+
+def _diverged(trial: TrialResult) -> bool:
+    return trial.outcome.status == Status.DIVERGED
+
+
+def _name(trial: TrialResult) -> str:
+    optimizer = trial.params["optimizer"]
+    return f"{OPTIMISERS.get(optimizer, optimizer)}, {trial.params['rate']:g}"
 
 
 def _by_rate(trials: list[TrialResult], optimizer: str) -> dict[float, TrialResult]:
@@ -47,16 +67,14 @@ def _final_loss(trial: TrialResult) -> float:
     return trial.outcome.curves[TOTAL][-1] if trial.outcome.status == Status.FINISHED else inf
 
 
-def _blocks(study: Study, trials: list[TrialResult]) -> Iterator[Block]:
+def _comparison(study: Study, trials: list[TrialResult]) -> Iterator[Block]:
     adam, sgd = _by_rate(trials, "adam"), _by_rate(trials, "sgd")
     rate = min(adam, key=lambda rate: (rate not in sgd, _final_loss(adam[rate])))
     best = min(sgd, key=lambda other: (_final_loss(sgd[other]), other != rate))
-    drawn = {f"Adam, {rate:g}": adam[rate]}
-    for other, trial in sgd.items():
-        if other in (rate, best) or trial.outcome.status == Status.DIVERGED:
-            drawn[f"SGD, {other:g}"] = trial
-    caption = "Each line is named by its optimiser and rate."
-    if any(trial.outcome.status == Status.DIVERGED for trial in drawn.values()):
+    chosen = {_name(trial) for trial in (adam[rate], sgd.get(rate), sgd[best]) if trial}
+    drawn = {_name(trial): trial for trial in trials if _name(trial) in chosen or _diverged(trial)}
+    caption = "The same graph, seed and other settings. Each line is named by its optimiser and rate."
+    if any(map(_diverged, trials)):
         caption += " A diverging one is cut off at the top."
     if len(sgd) > 1 and isfinite(_final_loss(sgd[best])):
         caption += f" Of the {len(sgd)} rates tried, SGD ends lowest at rate {best:g}."
@@ -67,28 +85,45 @@ def _blocks(study: Study, trials: list[TrialResult]) -> Iterator[Block]:
         yield Figure(f"Loss per epoch of {method}", [total], caption)
     if any(parts):
         yield Figure("The terms of the loss", list(filter(None, parts)), small=True)
-    columns = ["Optimiser", "Rate", "Epochs", "First loss", "Last loss", "Status"]
-    yield Table(f"Every rate of {method}", columns, [_row(study, trial) for trial in trials])
+    yield Table(f"Every rate of {method}", COLUMNS, [_row(study, trial) for trial in trials])
+
+
+def _other_divergences(study: Study, trials: list[TrialResult]) -> Iterator[Block]:
+    drawn = {f"Run {place}: {_name(trial)}": trial for place, trial in enumerate(trials, 1)}
+    method = trials[0].method
+    if chart := _chart(drawn, TOTAL, 200):
+        caption = "These had other seeds, splits or settings. Each line is cut off at the top."
+        yield Figure(f"Other runs of {method} that diverged", [chart], caption)
+    rows: list[Row] = [
+        [number(place, "d"), number(trial.seed, "d"), *_row(study, trial)]
+        for place, trial in enumerate(trials, 1)
+    ]
+    yield Table(f"The diverged runs of {method}", ["Run", "Seed", *COLUMNS], rows, folded=True)
 
 
 def _chart(trials: dict[str, TrialResult], term: str, height: int) -> Chart | None:
-    curves = {name: trial.outcome.curves.get(term, ()) for name, trial in trials.items()}
-    diverged = {name for name, trial in trials.items() if trial.outcome.status == Status.DIVERGED}
-    ceiling = HEADROOM * max(
-        (max(curve) for name, curve in curves.items() if curve and name not in diverged), default=inf
-    )
+    curves = {name: curve for name, trial in trials.items() if (curve := trial.outcome.curves.get(term))}
+    # Of a diverged run, only the first loss says anything about the scale.
+    highest = (curve[0] if _diverged(trials[name]) else max(curve) for name, curve in curves.items())
+    ceiling = HEADROOM * max(filter(isfinite, highest), default=1)
     points = [
         {
-            "name": f"{name} (diverged)" if name in diverged else name,
+            "name": f"{name} (diverged)" if _diverged(trials[name]) else name,
             "x": epoch,
-            "y": float(f"{min(loss, ceiling):.5g}"),
+            "y": float(f"{loss if loss < ceiling else ceiling:.5g}"),
         }
         for name, curve in curves.items()
-        for epoch, loss in list(enumerate(curve, 1))[:: len(curve) // MOST_EPOCHS + 1]
-        if loss > 0 and isfinite(min(loss, ceiling))
+        for epoch, loss in _thinned(curve)
+        if not loss <= 0
     ]
     title = "" if term == TOTAL else heading(term)
     return charts.lines(points, "Epoch", "Loss", title=title, log="y", height=height) if points else None
+
+
+def _thinned(curve: Sequence[float]) -> list[tuple[int, float]]:
+    """Epochs and their losses. The last is always kept, since it is where a run diverges."""
+    *earlier, last = enumerate(curve, 1)
+    return [*earlier[:: len(curve) // MOST_EPOCHS + 1], last]
 
 
 def _row(study: Study, trial: TrialResult) -> Row:

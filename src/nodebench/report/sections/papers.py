@@ -4,6 +4,7 @@ from math import nan
 
 from nodebench import published
 from nodebench.blocks import Cell, Row, Table, number
+from nodebench.report.sections.ablations import is_ablation
 from nodebench.report.sections.summary import finished
 from nodebench.report.wording import heading, interval, setting
 from nodebench.study.judge.entry_result import EntryResult
@@ -61,7 +62,7 @@ def beside_published(study: Study, verdict: Verdict) -> Table | None:
         ]
 
     # The winner also stands beside the best published figure, where its own row would not show that.
-    best_entry = {each.method: each for each in reversed(ranked)}
+    best_entry = {each.method: each for each in reversed(ranked) if not is_ablation(each)}
     best_first = sorted(figures, key=figures.__getitem__, reverse=True)
     rows = [row(method, best_entry[method]) for method in best_first if method in best_entry]
     if best_first[0] not in best_entry or ranked[0].method not in figures:

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
+from nodebench.errors import NodebenchError
 from nodebench.graph import Graph, compact
 from nodebench.kernels.linalg import eigen
 from nodebench.kernels.linalg.entries import keep_above_one
@@ -18,6 +19,8 @@ from nodebench.methods.embeddings._costs import SETUP_SECONDS, cache_slowdown, p
 
 FILLED_SHARE = 0.15  # Of all pairs, about this share have an entry in Y.
 EIGEN_PRODUCTS = 60
+# An entry of M can be the inverse of a node's share of all weight, and has to fit in single precision.
+LEAST_SHARE = 1e-30
 WALK_ROWS = 64  # Walks from this many nodes at once stay in cache.
 
 
@@ -36,7 +39,14 @@ def _shares(adjacency: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
     """The weights scaled to a volume of 1, which M does not notice, and the row sums."""
     weights = adjacency.astype(np.float64)
     weights.data /= weights.data.sum()
-    return weights, weights.sum(axis=1)
+    degrees = weights.sum(axis=1)
+    if (lightest := degrees[degrees > 0].min(initial=1)) < LEAST_SHARE:
+        raise NodebenchError(
+            f"The weights span too wide a range for NetMF's matrix: one node's edges have {lightest:.0e} of all the "
+            f"weight, and the limit is {LEAST_SHARE:.0e}. Leave out the lightest edges with --min-weight, or use "
+            "the weights' logarithms."
+        )
+    return weights, degrees
 
 
 def exact_rows(adjacency: sparse.csr_array, window: int, negatives: float) -> Block:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nodebench.graph import Graph
 from nodebench.kernels.walks.random_walks import END, Edges, advance
-from nodebench.kernels.walks.sampling import draw_many, stream
+from nodebench.kernels.walks.sampling import alias_table, draw_many, stream
 from nodebench.kernels.walks.skipgram import Steps, descend
 from nodebench.kernels.walks.start_steps import origin_steps
 from nodebench.methods.embeddings._costs import SETUP_SECONDS, cache_slowdown
@@ -17,6 +17,16 @@ from nodebench.methods.embeddings._training import falling_rate, mean_loss, race
 CURVE_POINTS = 10
 CHUNK_TARGETS = 1 << 16
 LAST_RATE_SHARE = 1e-4
+LEAST_START_SHARE = 0.05
+
+
+def start_table(weights: np.ndarray, *, weighted: bool) -> np.ndarray:
+    """The alias table of where walks start: by each node's weight.
+
+    In a weighted graph a node counts as at least a twentieth of the mean, or light ones would never get a vector.
+    """
+    least = LEAST_START_SHARE * weights[weights > 0].mean(dtype=np.float64) if weighted else 0
+    return alias_table(np.where(weights > 0, np.maximum(weights, least), 0))
 
 
 @dataclass(frozen=True)

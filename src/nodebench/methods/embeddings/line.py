@@ -12,7 +12,7 @@ from nodebench.kernels.walks.sampling import alias_table
 from nodebench.methods.contract import Range
 from nodebench.methods.embeddings._costs import two_step_walks
 from nodebench.methods.embeddings._training import NOISE_POWER, RATES, SampledMethod, Start, effort
-from nodebench.methods.embeddings._walk_starts import WalkKind, train_origins, training_seconds
+from nodebench.methods.embeddings._walk_starts import WalkKind, start_table, train_origins, training_seconds
 from nodebench.methods.reuse import shared
 from nodebench.methods.vectors import Embedding, unit_rows
 
@@ -63,6 +63,7 @@ class Line(SampledMethod):
 
     name = "line"
     citation = "Tang, Qu, Wang, Zhang, Yan and Mei, LINE: Large-scale Information Network Embedding, WWW 2015"
+    version = 2
     directions = ("in", "out", "both")
     uses_weights = True
     ranges = {**SampledMethod.grid, "neighbors": (0, 100, 1000), "negatives": Range(1, 10), "rate": RATES}
@@ -116,4 +117,4 @@ class Line(SampledMethod):
         matrix = reconstruct(matrix, self.neighbors) if self.neighbors else matrix
         out_weights = matrix.sum(axis=1)
         noise = alias_table((out_weights + matrix.sum(axis=0)) ** NOISE_POWER)
-        return alias_table(out_weights), Edges.of(matrix), noise
+        return start_table(out_weights, weighted=graph.weighted), Edges.of(matrix), noise

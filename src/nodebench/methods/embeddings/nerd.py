@@ -10,7 +10,7 @@ from nodebench.kernels.walks.random_walks import Edges
 from nodebench.kernels.walks.sampling import alias_table
 from nodebench.methods.contract import Range
 from nodebench.methods.embeddings._training import NOISE_POWER, RATES, SampledMethod, Start, effort
-from nodebench.methods.embeddings._walk_starts import WalkKind, train_origins, training_seconds
+from nodebench.methods.embeddings._walk_starts import WalkKind, start_table, train_origins, training_seconds
 from nodebench.methods.reuse import shared
 from nodebench.methods.vectors import TwoRoleEmbedding
 
@@ -26,6 +26,7 @@ class Nerd(SampledMethod):
     citation = (
         "Khosla, Leonhardt, Nejdl and Anand, Node Representation Learning for Directed Graphs, ECML PKDD 2019"
     )
+    version = 2
     directions = ("in", "out", "both")
     uses_weights = True
     ranges = {**SampledMethod.grid, "length": Range(1, 6), "joint": (True, False), "rate": RATES}
@@ -67,9 +68,10 @@ class Nerd(SampledMethod):
         """Source walks and target walks. In the table, source vectors come first."""
         edges = (Edges.of(matrix), Edges.of(compact(matrix.T)))
         weights = (matrix.sum(axis=1), matrix.sum(axis=0))
+        starts = [start_table(sums, weighted=bool((matrix.data != 1).any())) for sums in weights]
         noises = (alias_table(weights[0] ** NOISE_POWER), alias_table(weights[1] ** NOISE_POWER))
         offsets, shape = (0, matrix.shape[0]), (2 * self.length, 1 if self.joint else 2)
         return (
-            WalkKind(alias_table(weights[0]), edges, offsets, noises, *shape),
-            WalkKind(alias_table(weights[1]), edges[::-1], offsets[::-1], noises[::-1], *shape),
+            WalkKind(starts[0], edges, offsets, noises, *shape),
+            WalkKind(starts[1], edges[::-1], offsets[::-1], noises[::-1], *shape),
         )

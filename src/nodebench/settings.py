@@ -41,8 +41,11 @@ def tracking_is_remote() -> bool:
 
 
 def artifact_root() -> str:
-    """Where new experiments keep artifacts: a location that reads the same with the server up or down."""
-    return setting("ARTIFACT_ROOT") or (home() / "artifacts").as_uri()
+    """Where new experiments keep artifacts. Empty leaves that to the tracking server.
+
+    A home's own are in a folder, which reads the same with the embedded server up or down.
+    """
+    return setting("ARTIFACT_ROOT") or ("" if tracking_is_remote() else (home() / "artifacts").as_uri())
 
 
 def servers_file() -> Path:

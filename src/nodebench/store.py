@@ -3,9 +3,16 @@
 Keys are relative paths with forward slashes. A reader never sees a half-written object.
 """
 
+import io
+import os
+import re
+import shutil
 import tempfile
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from nodebench import settings
 from nodebench.errors import NodebenchError
@@ -14,6 +21,10 @@ from nodebench.errors import NodebenchError
 class Store(ABC):
     @abstractmethod
     def write(self, key: str, data: bytes) -> None: ...
+
+    @abstractmethod
+    def write_file(self, key: str, path: Path) -> None:
+        """Copy a file without holding it in memory."""
 
     @abstractmethod
     def read(self, key: str) -> bytes:
@@ -27,16 +38,26 @@ class Store(ABC):
         """An absent key is no error."""
 
     @abstractmethod
+    def sizes(self, folder: str) -> dict[str, int]:
+        """The bytes of every object below a folder, by key."""
+
     def keys(self, folder: str) -> list[str]:
-        """All keys below a folder, sorted."""
+        return sorted(self.sizes(folder))
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
         partial = Path(scratch, "partial")
-        partial.write_bytes(data)
+        yield partial
         partial.replace(path)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with _replacing(path) as partial:
+        partial.write_bytes(data)
 
 
 class FolderStore(Store):
@@ -45,6 +66,10 @@ class FolderStore(Store):
 
     def write(self, key: str, data: bytes) -> None:
         write_atomically(self.root / key, data)
+
+    def write_file(self, key: str, path: Path) -> None:
+        with _replacing(self.root / key) as partial:
+            shutil.copyfile(path, partial)
 
     def read(self, key: str) -> bytes:
         return (self.root / key).read_bytes()
@@ -60,43 +85,80 @@ class FolderStore(Store):
         whole = (path for path in files if not path.parent.name.startswith(".partial-"))
         return sorted(path.relative_to(self.root).as_posix() for path in whole)
 
+    def sizes(self, folder: str) -> dict[str, int]:
+        return {key: (self.root / key).stat().st_size for key in self.keys(folder)}
+
 
 class S3Store(Store):
-    """Credentials and the endpoint come from boto3's usual AWS_* settings."""
+    """Credentials come from boto3's usual settings. The endpoint is MLflow's, if it has one, or else boto3's."""
 
     def __init__(self, url: str) -> None:
         import boto3
 
+        self.url = url
         self.bucket, _, prefix = url.removeprefix("s3://").partition("/")
         self.prefix = f"{prefix.strip('/')}/".lstrip("/")
-        self.client = boto3.Session().client("s3")
+        with self._explained():
+            endpoint = os.environ.get("MLFLOW_S3_ENDPOINT_URL") or None
+            self.client = boto3.Session().client("s3", endpoint_url=endpoint)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        try:
+            yield
+        except (BotoCoreError, ClientError) as error:
+            reason = " ".join(str(error).split())
+            raise NodebenchError(f"Cannot use {self.url}: {reason}") from None
 
     def write(self, key: str, data: bytes) -> None:
-        self.client.put_object(Bucket=self.bucket, Key=self.prefix + key, Body=data)
+        self._upload(key, io.BytesIO(data))
+
+    def write_file(self, key: str, path: Path) -> None:
+        with path.open("rb") as file:
+            self._upload(key, file)
+
+    def _upload(self, key: str, file: BinaryIO) -> None:
+        """In parts, when it is large: one PUT ends at 5 GB."""
+        with self._explained():
+            self.client.upload_fileobj(file, self.bucket, self.prefix + key)
 
     def read(self, key: str) -> bytes:
-        try:
-            return self.client.get_object(Bucket=self.bucket, Key=self.prefix + key)["Body"].read()
-        except self.client.exceptions.NoSuchKey:
-            raise FileNotFoundError(f"s3://{self.bucket}/{self.prefix}{key}") from None
+        with self._explained():
+            try:
+                return self.client.get_object(Bucket=self.bucket, Key=self.prefix + key)["Body"].read()
+            except self.client.exceptions.NoSuchKey:
+                raise FileNotFoundError(f"s3://{self.bucket}/{self.prefix}{key}") from None
 
     def exists(self, key: str) -> bool:
-        page = self.client.list_objects_v2(Bucket=self.bucket, Prefix=self.prefix + key, MaxKeys=1)
+        with self._explained():
+            page = self.client.list_objects_v2(Bucket=self.bucket, Prefix=self.prefix + key, MaxKeys=1)
         return any(item["Key"] == self.prefix + key for item in page.get("Contents", []))
 
     def delete(self, key: str) -> None:
-        self.client.delete_object(Bucket=self.bucket, Key=self.prefix + key)
+        with self._explained():
+            self.client.delete_object(Bucket=self.bucket, Key=self.prefix + key)
 
-    def keys(self, folder: str) -> list[str]:
+    def sizes(self, folder: str) -> dict[str, int]:
         pages = self.client.get_paginator("list_objects_v2").paginate(
             Bucket=self.bucket, Prefix=f"{self.prefix}{folder}/"
         )
-        return sorted(item["Key"][len(self.prefix) :] for page in pages for item in page.get("Contents", []))
+        with self._explained():
+            items = [item for page in pages for item in page.get("Contents", [])]
+        return {item["Key"].removeprefix(self.prefix): item["Size"] for item in items}
+
+
+def local_path(location: str | Path) -> Path:
+    """An address such as gs://bucket is refused, since it would become a folder of that name."""
+    if scheme := re.match(r"[A-Za-z][\w+.-]+:/", str(location)):
+        raise NodebenchError(f"Cannot keep files at {scheme[0]}/...: give a path, or s3://bucket/prefix.")
+    return Path(location).expanduser()
 
 
 def open_store(location: str | None = None) -> Store:
     location = location or settings.store_location()
-    return S3Store(location) if location.startswith("s3://") else FolderStore(Path(location).expanduser())
+    return S3Store(location) if location.startswith("s3://") else FolderStore(local_path(location))
 
 
 def check_format(found: int, newest: int, what: str) -> None:

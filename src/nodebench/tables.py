@@ -9,7 +9,7 @@ import numpy as np
 
 from nodebench.errors import NodebenchError
 from nodebench.graph import Graph
-from nodebench.store import open_store
+from nodebench.store import local_path, open_store
 
 Columns = dict[str, np.ndarray]
 
@@ -66,7 +66,7 @@ def save(location: str | Path, data: bytes) -> None:
                 f"{location} needs a bucket and a file name, as in s3://bucket/vectors.parquet."
             )
         open_store(folder).write(name, data)
-    elif (path := Path(location).expanduser()).exists() and not path.is_file():
+    elif (path := local_path(location)).exists() and not path.is_file():
         path.write_bytes(data)  # a pipe or a device must not be replaced
     else:
         open_store(str(path.resolve().parent)).write(path.resolve().name, data)

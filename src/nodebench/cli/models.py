@@ -1,38 +1,30 @@
 """Commands that hand over a published winner."""
 
-import os
-import sys
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from nodebench import settings
 from nodebench.cli import output
 
 ModelArgument = Annotated[str, Argument(help="A published model: DATASET-TASK, such as demo-links.")]
 
 
-def serve(model: ModelArgument, port: Annotated[int, Option(min=1, max=65535)] = 5001) -> None:
-    """Serve a champion on loopback, with `mlflow models serve`."""
+def serve(
+    model: ModelArgument,
+    port: Annotated[int, Option(min=1, max=65535)] = 5001,
+    host: Annotated[
+        str, Option(help="The address to listen on. Whoever can reach it may ask: there is no login.")
+    ] = "127.0.0.1",
+) -> None:
+    """Serve a champion with MLflow's scoring server."""
+    import uvicorn
+    from mlflow.pyfunc import scoring_server
+
     from nodebench.tracking import models
 
-    models.require_champion(model)
-    output.say(f"Serving {model} at http://127.0.0.1:{port}/invocations")
-    # MLflow starts its server through the shell, which must find this environment's programs.
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    address = [
-        "--model-uri",
-        f"models:/{model}@{models.CHAMPION}",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-    ]
-    command = [sys.executable, "-P", "-m", "mlflow", "models", "serve", "--env-manager", "local", *address]
-    os.execve(
-        sys.executable, command, os.environ | {"PATH": path, "MLFLOW_TRACKING_URI": settings.tracking_uri()}
-    )
+    app = scoring_server.init(models.load_champion(model))
+    output.say(f"Serving {model} at http://{host}:{port}/invocations")
+    uvicorn.run(app, host=host, port=port, log_level="warning")
 
 
 def export(

@@ -5,8 +5,7 @@ from nodebench.errors import NodebenchError
 from nodebench.methods import registry
 from nodebench.pipeline import assembly
 from nodebench.pipeline.state import StudyState
-from nodebench.serving import pyfunc
-from nodebench.serving import winner as winner_files
+from nodebench.serving import packaging
 from nodebench.study.judge.entry_result import EntryResult
 from nodebench.study.judge.selection import select
 from nodebench.study.judge.verdict import Verdict, leading, not_worse
@@ -31,16 +30,8 @@ def _publish(state: StudyState, verdict: Verdict, winner: EntryResult) -> str:
     trial = entry.trials[0].model_copy(update={"params": winner.params, "steps": None})
     name = models.model_name(state.request.dataset, verdict.task)
     key = digest(trial.fit_key(state.dataset.graph), state.request.digest, verdict.task)
-    challenger = models.find(name, key) or models.register(
-        state.trial_log.experiment,
-        name,
-        winner_files.files_of(trial, state.dataset),
-        pyfunc.save,
-        key=key,
-        method=trial.method,
-        reference=trial.reference,
-        params=trial.params,
-        dataset_digest=state.request.digest,
+    challenger = models.find(name, key) or packaging.register(
+        state.trial_log.experiment, name, trial, state.dataset, key=key, dataset_digest=state.request.digest
     )
     champion = models.champion(name)
     if champion and (champion.reference, champion.params) != (trial.reference, trial.params):

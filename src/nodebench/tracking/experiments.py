@@ -8,8 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
 from filelock import FileLock
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
@@ -19,7 +17,8 @@ from mlflow.tracking import MlflowClient
 from nodebench import settings
 from nodebench.addresses import mlflow_runs
 from nodebench.digests import digest
-from nodebench.store import Store, open_store
+from nodebench.errors import NodebenchError
+from nodebench.tracking.artifacts import Artifacts, local_folder
 
 PAGE = 1000
 _CREATING = threading.Lock()
@@ -27,6 +26,10 @@ _CREATING = threading.Lock()
 logging.getLogger("mlflow").setLevel(logging.WARNING)
 logging.getLogger("mlflow.store.db.utils").disabled = True  # it prints each error that it goes on to raise
 os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"  # standard output is for data
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+
+Steps = Sequence[float] | Mapping[int, float]
+"""A metric's values at steps 1, 2, ..., or by step."""
 
 
 def client() -> MlflowClient:
@@ -74,6 +77,7 @@ class Experiment:
         return self._found
 
     def _create(self) -> Any:
+        location = _new_location(self.name)
         if deleted := self._found:
             # MLflow keeps a deleted experiment's name taken, so move it aside and start afresh.
             self.client.restore_experiment(deleted.experiment_id)
@@ -84,27 +88,52 @@ class Experiment:
         try:
             self.client.create_experiment(
                 self.name,
-                artifact_location=f"{settings.artifact_root()}/{digest(self.name)[:12]}",
+                artifact_location=location,
                 # Without this MLflow's UI opens on its pages for language models.
                 tags={"mlflow.experimentKind": "custom_model_development"},
             )
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
-        return self.client.get_experiment_by_name(self.name)
+        created = self.client.get_experiment_by_name(self.name)
+        if location is None and _is_out_of_reach(created.artifact_location):
+            # An experiment's location never changes, so this one would outlast the remedy.
+            self.client.delete_experiment(created.experiment_id)
+            raise NodebenchError(
+                f"The MLflow server keeps artifacts in a folder of its own, {created.artifact_location}. Start "
+                "it with --serve-artifacts, or set NODEBENCH_ARTIFACT_ROOT to a place that both can reach."
+            )
+        return created
 
     @cached_property
-    def _artifacts(self) -> Store:
-        """Read and written through the store: atomic, and much quicker than a download per run."""
-        root = self._record().artifact_location
-        address = urlparse(root)
-        return open_store(url2pathname(address.path) if address.scheme == "file" else root)
+    def _artifacts(self) -> Artifacts:
+        location = self._record().artifact_location
+        if _is_out_of_reach(location):
+            raise NodebenchError(
+                f"The MLflow experiment {self.name!r} keeps its artifacts in {location}, which is not on this "
+                "machine. Use another --name, or rename that experiment so that a new one starts."
+            )
+        return Artifacts(location)
 
     def artifact_uri(self, run_id: str, name: str) -> str:
         return f"{self._record().artifact_location}/{run_id}/artifacts/{name}"
 
     def read_artifact(self, run_id: str, name: str) -> bytes:
+        """Raises FileNotFoundError for an absent one."""
         return self._artifacts.read(f"{run_id}/artifacts/{name}")
+
+    def write_artifacts(self, run_id: str, files: Mapping[str, bytes | Path]) -> None:
+        self._artifacts.write(f"{run_id}/artifacts", files)
+
+    def artifact_bytes(self, run: Run) -> int:
+        return sum(self._artifacts.sizes(run.info.run_id).values())
+
+    def delete_run(self, run: Run) -> None:
+        """The run goes first, so that no reader finds it without its files."""
+        if run.info.lifecycle_stage == "active":
+            self.client.delete_run(run.info.run_id)
+        if self.artifact_bytes(run):
+            self._artifacts.delete(run.info.run_id)
 
     def log(
         self,
@@ -113,12 +142,12 @@ class Experiment:
         *,
         dataset_digest: str = "",
         params: Mapping[str, object] = {},
-        metrics: Mapping[str, Sequence[float]] = {},
-        artifacts: Mapping[str, bytes] = {},
+        metrics: Mapping[str, Steps] = {},
+        artifacts: Mapping[str, bytes | Path] = {},
         seconds: float = 0.0,
         failed: bool = False,
     ) -> str:
-        """Write a whole run; a metric's values are its steps 1, 2, ... Readers ignore it until it has ended."""
+        """Write a whole run. Readers ignore it until it has ended."""
         now = int(1000 * time.time())
         every_tag = {**tags, "dataset_digest": dataset_digest, "code_version": code_version()}
         run_id: str = self.client.create_run(self.id, now - int(1000 * seconds), every_tag, name).info.run_id
@@ -126,16 +155,14 @@ class Experiment:
             points = [
                 Metric(key, value, now, step)
                 for key, values in metrics.items()
-                for step, value in enumerate(
-                    values, start=int(len(values) > 1)
-                )  # step 0 alone is drawn as a bar
+                for step, value in _by_step(values).items()
             ]
             self.client.log_batch(run_id, points, [Param(key, str(value)) for key, value in params.items()])
             if dataset_digest:
                 source = Dataset(self.name, dataset_digest, "code", "{}")
                 self.client.log_inputs(run_id, [DatasetInput(source)])
-            for path, data in artifacts.items():
-                self._artifacts.write(f"{run_id}/artifacts/{path}", data)
+            if artifacts:
+                self.write_artifacts(run_id, artifacts)
         except BaseException:
             self.client.set_terminated(run_id, "KILLED")
             raise
@@ -165,6 +192,34 @@ class Experiment:
 
     def url(self, **tags: str) -> str:
         return mlflow_runs(self.id, searchFilter=" and ".join(_conditions(tags)))
+
+
+def _new_location(name: str) -> str | None:
+    """Where a new experiment keeps artifacts, once that is known to work. None leaves it to the server."""
+    if not (root := settings.artifact_root()):
+        return None
+    if folder := local_folder(root):
+        folder = folder.expanduser().absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        root = folder.as_uri()
+    location = f"{root.rstrip('/')}/{digest(name)[:12]}"
+    Artifacts(location).sizes("none")
+    return location
+
+
+def _is_out_of_reach(location: str) -> bool:
+    """A server may name a folder on its own disk, or in the home of the user who came first."""
+    folder = local_folder(location)
+    if folder is None or not settings.tracking_is_remote():
+        return False
+    return not (folder.is_relative_to(settings.home()) or os.access(folder.parent, os.R_OK))
+
+
+def _by_step(values: Steps) -> Mapping[int, float]:
+    if isinstance(values, Mapping):
+        return values
+    first = 1 if len(values) > 1 else 0  # step 0 alone is drawn as a bar
+    return dict(enumerate(values, first))
 
 
 def _conditions(tags: Mapping[str, str]) -> list[str]:

@@ -1,8 +1,10 @@
 """Published models in MLflow's registry."""
 
+import atexit
 import json
+import shutil
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ from typing import Any
 from mlflow.exceptions import MlflowException
 
 from nodebench.errors import NodebenchError
+from nodebench.tracking.artifacts import Artifacts, local_folder
 from nodebench.tracking.experiments import Experiment, client
 
 CHAMPION = "champion"
@@ -17,11 +20,15 @@ CHAMPION = "champion"
 
 @dataclass(frozen=True)
 class Published:
+    """A model version. One that was registered by hand lacks our tags, and those fields are empty."""
+
     version: str
     key: str
     reference: str
     params: dict[str, Any]
     source: str
+    run_id: str
+    tags: dict[str, str]
 
 
 def model_name(dataset: str, task: str) -> str:
@@ -29,9 +36,19 @@ def model_name(dataset: str, task: str) -> str:
 
 
 def _published(version: Any) -> Published:
-    tags = version.tags
+    tags = dict(version.tags)
+    # A version that was copied or promoted names another as its source.
+    is_indirect = version.source.startswith(("models:", "runs:"))
     return Published(
-        str(version.version), tags["key"], tags["reference"], json.loads(tags["params"]), version.source
+        version=str(version.version),
+        key=tags.get("key", ""),
+        reference=tags.get("reference", ""),
+        params=json.loads(tags.get("params", "{}")),
+        source=client().get_model_version_download_uri(version.name, version.version)
+        if is_indirect
+        else version.source,
+        run_id=version.run_id or "",
+        tags=tags,
     )
 
 
@@ -46,55 +63,71 @@ def champion(name: str) -> Published | None:
 
 
 def require_champion(name: str) -> Published:
-    if found := champion(name):
-        return found
-    known = ", ".join(model.name for model in client().search_registered_models()) or "none"
-    raise NodebenchError(
-        f"There is no published model {name!r}. `nodebench run` publishes; published so far: {known}."
-    )
+    if not (found := champion(name)):
+        known = ", ".join(model.name for model in client().search_registered_models()) or "none"
+        raise NodebenchError(
+            f"There is no published model {name!r}. `nodebench run` publishes; published so far: {known}."
+        )
+    if not is_whole(found):
+        raise NodebenchError(
+            f"The files of {name} version {found.version} are missing from {found.source}. "
+            "`nodebench run` publishes it again."
+        )
+    return found
+
+
+def is_whole(published: Published) -> bool:
+    sizes = Artifacts(published.source).sizes()
+    if "bytes" in published.tags:
+        return sum(sizes.values()) >= int(published.tags["bytes"])
+    return "MLmodel" in sizes
 
 
 def find(name: str, key: str) -> Published | None:
-    versions = client().search_model_versions(f"tags.key = '{key}'")
-    return next((_published(version) for version in versions if version.name == name), None)
+    """The newest version with this key whose files are all there."""
+    versions = [one for one in client().search_model_versions(f"tags.key = '{key}'") if one.name == name]
+    newest_first = sorted(versions, key=lambda one: -int(one.version))
+    return next(filter(is_whole, map(_published, newest_first)), None)
 
 
 def register(
     experiment: Experiment,
     name: str,
-    files: Mapping[str, bytes],
-    save: Callable[[Path, Path], None],
+    folder: Path,
     *,
     key: str,
     method: str,
     reference: str,
     params: Mapping[str, Any],
     dataset_digest: str,
+    tags: Mapping[str, str] = {},
+    description: str = "",
 ) -> Published:
-    """Log a winner's files as a pyfunc model, and make it a new version of `name`."""
-    with tempfile.TemporaryDirectory() as scratch:
-        data, model = Path(scratch, "winner"), Path(scratch, "model")
-        for path, content in files.items():
-            (data / path).parent.mkdir(parents=True, exist_ok=True)
-            (data / path).write_bytes(content)
-        save(data, model)
-        saved = [file for file in model.rglob("*") if file.is_file()]
-        run_id = experiment.log(
-            f"model | {name}",
-            {"kind": "model"},
-            dataset_digest=dataset_digest,
-            params={"method": method, **params},
-            artifacts={file.relative_to(scratch).as_posix(): file.read_bytes() for file in saved},
-        )
+    """Log the MLflow model in a folder, and make it a new version of `name`."""
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    run_id = experiment.log(
+        f"model | {name}",
+        {"kind": "model"},
+        dataset_digest=dataset_digest,
+        params={"method": method, **params},
+        artifacts={f"model/{file.relative_to(folder).as_posix()}": file for file in files},
+    )
     try:
         client().create_registered_model(name)
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
-    tags = {"key": key, "method": method, "reference": reference, "params": json.dumps(params)}
+    own_tags = {
+        "key": key,
+        "method": method,
+        "reference": reference,
+        "params": json.dumps(params),
+        "dataset_digest": dataset_digest,
+        "bytes": str(sum(file.stat().st_size for file in files)),
+    }
     source = experiment.artifact_uri(run_id, "model")
     return _published(
-        client().create_model_version(name, source, run_id, tags | {"dataset_digest": dataset_digest})
+        client().create_model_version(name, source, run_id, {**tags, **own_tags}, description=description)
     )
 
 
@@ -102,7 +135,18 @@ def crown(name: str, published: Published) -> None:
     client().set_registered_model_alias(name, CHAMPION, published.version)
 
 
+def champion_folder(name: str) -> Path:
+    """The champion's files on this machine. A download lasts as long as the process."""
+    source = require_champion(name).source
+    if folder := local_folder(source):
+        return folder
+    folder = Path(tempfile.mkdtemp(prefix="nodebench-model-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    Artifacts(source).download(folder)
+    return folder
+
+
 def load_champion(name: str) -> Any:
     import mlflow.pyfunc
 
-    return mlflow.pyfunc.load_model(require_champion(name).source)
+    return mlflow.pyfunc.load_model(str(champion_folder(name)))

@@ -5,14 +5,24 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 
 from threadpoolctl import threadpool_limits
 
+from nodebench.resources import cpu_quota
+
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
+_quota = cache(cpu_quota)
+
+
+def _visible_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """A container sees every core of its host, whatever its quota."""
+    visible = _visible_cores()
+    return min(visible, _quota() or visible)
 
 
 def count() -> int:
@@ -21,10 +31,12 @@ def count() -> int:
 
 @contextmanager
 def limit(threads: int | None) -> Iterator[None]:
-    """Use this many threads inside the block; None changes nothing."""
+    """Use this many threads inside the block; None changes nothing but holds BLAS to a container's quota."""
     if threads is None:
-        yield
-        return
+        if _limit.get() or cores() == _visible_cores():
+            yield
+            return
+        threads = cores()
     token = _limit.set(threads)
     try:
         with threadpool_limits(threads):

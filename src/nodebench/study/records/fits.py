@@ -3,6 +3,7 @@
 import io
 import json
 import time
+import zipfile
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -46,8 +47,9 @@ def save(fit_key: str, arrays: dict[str, np.ndarray], cost: Cost) -> None:
 
 
 def load(fit_key: str) -> tuple[dict[str, np.ndarray], Cost] | None:
+    """None if it is missing or damaged, so that it is made again."""
     try:
         arrays, about = unpack(open_store().read(store_key(fit_key)))
-    except FileNotFoundError:
+    except (FileNotFoundError, zipfile.BadZipFile, EOFError, KeyError, ValueError, NotImplementedError):
         return None
     return arrays, Cost(**about)

@@ -9,9 +9,9 @@ from nodebench.graph import Graph, compact
 from nodebench.kernels.simd.rows import new_table
 from nodebench.kernels.walks.sampling import stream
 from nodebench.kernels.walks.skipgram import Steps
-from nodebench.kernels.walks.start_steps import origin_steps
+from nodebench.kernels.walks.start_steps import start_steps
 from nodebench.methods.embeddings import line
-from nodebench.methods.embeddings._walk_starts import train_origins
+from nodebench.methods.embeddings._walk_starts import train_walk_starts
 from nodebench.methods.embeddings.line import Line, reconstruct
 from nodebench.methods.embeddings.nerd import Nerd
 from nodebench.methods.vectors import unit_rows
@@ -81,7 +81,7 @@ def test_nerd_draws_fresh_noise_for_each_role(joint):
     kind, _ = Nerd(length=2, joint=joint).walk_kinds(compact(WEIGHTS))
     columns, walks = [1, 2, 3] if joint else [1, 3], kind.walks(5000, stream(0))
     steps = Steps.room(5000, 5000 * 6 * len(columns))
-    origin_steps(walks, kind.stride, kind.offsets, kind.noises, 5, stream(1), steps)
+    start_steps(walks, kind.stride, kind.offsets, kind.noises, 5, stream(1), steps)
     targets, labels = (
         listed[: steps.spans[-1, -1]].reshape(5000, -1, 6) for listed in (steps.targets, steps.labels)
     )
@@ -97,7 +97,7 @@ def test_nerd_draws_fresh_noise_for_each_role(joint):
 def test_left_to_right_edges_change_only_left_sources_and_right_targets():
     table = new_table(16, 8)
     table[:] = before = np.random.default_rng(0).normal(0, 0.1, table.shape).astype(np.float32)
-    train_origins(table, Nerd(joint=False).walk_kinds(LEFT_TO_RIGHT.adjacency), 500, 5, 0.025, (0,))
+    train_walk_starts(table, Nerd(joint=False).walk_kinds(LEFT_TO_RIGHT.adjacency), 500, 5, 0.025, (0,))
     assert list(np.flatnonzero((table != before).any(axis=1))) == [0, 1, 2, 3, 12, 13, 14, 15]
 
 

@@ -44,7 +44,7 @@ def test_a_step_is_the_gradient_of_the_logistic_loss(dim, input_count):
 
         loss, sampled = one_step(table, [29, *inputs], targets, labels, rate, skipped=0)
 
-        # A row that is listed twice, or meets several tiles, has moved a little by its later turns.
+        # A row that is listed twice, or meets several batches, has moved a little by its later turns.
         assert np.linalg.norm(table - before - change) < 0.05 * np.linalg.norm(change)
         if target_count <= 6 and len(set(inputs)) == input_count:
             np.testing.assert_allclose(table - before, change, atol=3e-5)

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.kernels import kernel, threads
-from nodebench.kernels.simd.rows import INDEX, LANES, LINE, Emitter, Value, add_scaled, emitted, new_table
+from nodebench.kernels.simd.emitter import INDEX, LINE, Emitter, Value, emitted
+from nodebench.kernels.simd.rows import add_scaled, new_table
 
 STRIP = 64  # Eight running sums hide the latency of the multiply-add.
 ROWS_PER_TASK = 512
@@ -41,7 +42,9 @@ def add_rows(
     whole = builder.and_(width, INDEX(-STRIP))
     for strip, first, last in ((STRIP, INDEX(0), whole), (LINE, whole, width)):
         with emit.loop(last, strip, first) as (column, _):
-            totals = [(emit.plus(column, offset), emit.accumulator()) for offset in range(0, strip, LANES)]
+            totals = [
+                (emit.plus(column, offset), emit.accumulator()) for offset in range(0, strip, emit.size)
+            ]
             with emit.loop(stop, 1, start) as (entry, _):
                 row = emit.row(table, builder.zext(emit.item(rows.data, entry), INDEX))
                 weight = emit.splat(emit.item(weights.data, entry))

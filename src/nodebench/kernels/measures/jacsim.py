@@ -4,7 +4,7 @@ import numpy as np
 
 from nodebench.kernels import kernel
 from nodebench.kernels.measures.panels import Lists
-from nodebench.kernels.measures.symmetric import TILE
+from nodebench.kernels.measures.symmetric import SIDE
 
 # The scores among a node's in-neighbours are copied side by side, if there are no more than this.
 LOCAL = 2048
@@ -80,7 +80,7 @@ def add_common_terms(
     first: int,
     last: int,
 ) -> None:
-    """`upper += jaccard_weight * J - pair_weight * E` for these columns of tiles. S has no diagonal.
+    """`upper += jaccard_weight * J - pair_weight * E` for these columns of blocks. S has no diagonal.
 
     Hubs come first, so each pair is visited from its end of lower degree.
     """
@@ -88,7 +88,7 @@ def add_common_terms(
     counts, ends = np.zeros(size, dtype=np.uint32), np.empty(size, dtype=np.uint32)
     met, slots = np.empty(size + 1, dtype=np.uint32), np.empty(len(outs.members), dtype=np.uint32)
     copied = np.empty(min(LOCAL, size) ** 2, dtype=np.float32)
-    for node in range(first * TILE, last * TILE):
+    for node in range(first * SIDE, last * SIDE):
         sources = ins.members[ins.starts[node] : ins.starts[node + 1]]
         degree = len(sources)
         others = met[: _count_common(sources, outs, node, counts, met)]

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from nodebench.graph import compact
 from nodebench.kernels import kernel
-from nodebench.kernels.simd.columns import add_scaled, store_lanes, zero_lanes
+from nodebench.kernels.simd.columns import plus_row, store_row, zero_row
 
 _SORTED_RUN = 1024
 
@@ -60,12 +60,12 @@ def multiply(
     """`target = matrix @ source + factors @ addends`, in the rows at these positions."""
     (starts, members, weights), nodes, _, _ = walk
     for position in positions:
-        total = zero_lanes(source)
+        total = zero_row(source)
         for edge in range(starts[position], starts[position + 1]):
-            total = add_scaled(total, weights[edge], source, members[edge])
+            total = plus_row(total, weights[edge], source, members[edge])
         for addend in range(len(factors)):
-            total = add_scaled(total, factors[addend], addends, addend * len(nodes) + nodes[position])
-        store_lanes(target, nodes[position], total)
+            total = plus_row(total, factors[addend], addends, addend * len(nodes) + nodes[position])
+        store_row(target, nodes[position], total)
 
 
 @kernel
@@ -100,8 +100,8 @@ def largest_change(before: np.ndarray, after: np.ndarray) -> float:
     """The largest L1 distance between matching columns."""
     changes = np.zeros(before.shape[1], dtype=np.float32)
     for node in range(len(before)):
-        for lane in range(len(changes)):
-            changes[lane] += abs(before[node, lane] - after[node, lane])
+        for query in range(len(changes)):
+            changes[query] += abs(before[node, query] - after[node, query])
     largest = 0.0
     for change in changes:
         largest = max(largest, float(change))
@@ -113,7 +113,7 @@ def columns_to_rows(columns: np.ndarray, rows: np.ndarray) -> None:
     """`rows = columns.T[: len(rows)]`, in stretches that stay in cache."""
     for first in range(0, len(columns), 128):
         stretch = columns[first : first + 128]
-        for lane in range(len(rows)):
-            row = rows[lane, first : first + 128]
+        for query in range(len(rows)):
+            row = rows[query, first : first + 128]
             for node in range(len(row)):
-                row[node] = stretch[node, lane]
+                row[node] = stretch[node, query]

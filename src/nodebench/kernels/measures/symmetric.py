@@ -1,8 +1,8 @@
-"""Iterating a dense symmetric matrix in square tiles.
+"""Iterating a dense symmetric matrix in square blocks, each small enough to stay in the nearest cache.
 
-The scores of one iteration are read from `lower`, the tiles on and below the diagonal, while those of the next
-build up in `upper`, the tiles on and above it. Both are views of one array, a row of tiles apart, so they never
-overlap. `mirror` ends an iteration. `first` and `last` count rows of tiles.
+The scores of one iteration are read from `lower`, the blocks on and below the diagonal, while those of the next
+build up in `upper`, the blocks on and above it. Both are views of one array, a row of blocks apart, so they never
+overlap. `mirror` ends an iteration. `first` and `last` count rows of blocks.
 """
 
 import numpy as np
@@ -10,37 +10,37 @@ import numpy as np
 from nodebench.kernels import kernel
 from nodebench.kernels.measures.panels import Lists
 from nodebench.kernels.simd.columns import (
-    add_scaled,
-    add_transposed_square,
-    copy_square,
-    prefetch,
-    store_lanes,
-    transpose_square,
-    zero_lanes,
+    add_transposed_8x8,
+    copy_8x8,
+    plus_row,
+    prefetch_float,
+    store_row,
+    transpose_8x8,
+    zero_row,
 )
 
-TILE = 32
-AREA = TILE * TILE
+SIDE = 32
+AREA = SIDE * SIDE
 
 
 @kernel
 def _fetch(array: np.ndarray, at: int, stride: int) -> None:
-    for row in range(TILE):
-        prefetch(array, at + row * stride)
-        prefetch(array, at + row * stride + TILE // 2)
+    for row in range(SIDE):
+        prefetch_float(array, at + row * stride)
+        prefetch_float(array, at + row * stride + SIDE // 2)
 
 
 @kernel
 def _transpose(
     source: np.ndarray, at: int, stride: int, target: np.ndarray, to: int, step: int, add: bool
 ) -> None:
-    for row in range(0, TILE, 8):
-        for column in range(0, TILE, 8):
+    for row in range(0, SIDE, 8):
+        for column in range(0, SIDE, 8):
             here, there = at + row * stride + column, to + column * step + row
             if add:
-                add_transposed_square(source, here, stride, target, there, step)
+                add_transposed_8x8(source, here, stride, target, there, step)
             else:
-                transpose_square(source, here, stride, target, there, step)
+                transpose_8x8(source, here, stride, target, there, step)
 
 
 @kernel
@@ -48,19 +48,19 @@ def _multiply_rows(matrix: Lists, first: int, last: int, panel: np.ndarray, targ
     """`target = matrix[first:last] @ panel`, counting single rows."""
     starts, members, weights = matrix
     for row in range(first, last):
-        total = zero_lanes(panel)
+        total = zero_row(panel)
         for edge in range(starts[row], starts[row + 1]):
-            total = add_scaled(total, weights[edge], panel, members[edge])
-        store_lanes(target, row - first, total)
+            total = plus_row(total, weights[edge], panel, members[edge])
+        store_row(target, row - first, total)
 
 
 @kernel
 def _load_row(scores: np.ndarray, block: int, first: int, last: int, panel: np.ndarray) -> None:
     stride = scores.shape[1]
     for other in range(first, last):
-        at = (block * stride + other) * TILE
-        _fetch(scores, at + 2 * TILE, stride)
-        _transpose(scores, at, stride, panel, other * AREA, TILE, False)
+        at = (block * stride + other) * SIDE
+        _fetch(scores, at + 2 * SIDE, stride)
+        _transpose(scores, at, stride, panel, other * AREA, SIDE, False)
 
 
 @kernel
@@ -74,18 +74,18 @@ def left_product(
     last: int,
     panel: np.ndarray,
 ) -> None:
-    """`strip = matrix[top:bottom] @ S`, one panel per column of tiles."""
-    blocks, stride = len(lower) // TILE, lower.shape[1]
+    """`strip = matrix[top:bottom] @ S`, one panel per column of blocks."""
+    blocks, stride = len(lower) // SIDE, lower.shape[1]
     for block in range(first, last):
         _load_row(lower, block, 0, block, panel)
         for other in range(block, blocks):
-            at = (other * stride + block) * TILE
-            _fetch(lower, at + TILE * stride, stride)
-            for row in range(0, TILE, 8):
-                for column in range(0, TILE, 8):
-                    to = other * AREA + row * TILE + column
-                    copy_square(lower, at + row * stride + column, stride, panel, to, TILE)
-        _multiply_rows(matrix, top * TILE, bottom * TILE, panel, strip[block])
+            at = (other * stride + block) * SIDE
+            _fetch(lower, at + SIDE * stride, stride)
+            for row in range(0, SIDE, 8):
+                for column in range(0, SIDE, 8):
+                    to = other * AREA + row * SIDE + column
+                    copy_8x8(lower, at + row * stride + column, stride, panel, to, SIDE)
+        _multiply_rows(matrix, top * SIDE, bottom * SIDE, panel, strip[block])
 
 
 @kernel
@@ -100,18 +100,18 @@ def right_product(
     panel: np.ndarray,
 ) -> None:
     """Store or add `strip @ matrix.T`, from row `top` on. Hubs come first, so a pair costs its lower degree."""
-    blocks, stride = len(upper) // TILE, upper.shape[1]
-    tile, apart = panel[-TILE:], strip.shape[1] * TILE
+    blocks, stride = len(upper) // SIDE, upper.shape[1]
+    spare, apart = panel[-SIDE:], strip.shape[1] * SIDE
     for row in range(first, last):
         for other in range(blocks):
             at = other * apart + row * AREA
-            _fetch(strip, at + apart, TILE)
-            _transpose(strip, at, TILE, panel, other * AREA, TILE, False)
+            _fetch(strip, at + apart, SIDE)
+            _transpose(strip, at, SIDE, panel, other * AREA, SIDE, False)
         for other in range(top + row, blocks):
-            to = ((top + row) * stride + other) * TILE
-            _fetch(upper, to + TILE, stride)
-            _multiply_rows(matrix, other * TILE, (other + 1) * TILE, panel, tile)
-            _transpose(tile, 0, TILE, upper, to, stride, add)
+            to = ((top + row) * stride + other) * SIDE
+            _fetch(upper, to + SIDE, stride)
+            _multiply_rows(matrix, other * SIDE, (other + 1) * SIDE, panel, spare)
+            _transpose(spare, 0, SIDE, upper, to, stride, add)
 
 
 @kernel
@@ -119,41 +119,41 @@ def one_sided_product(
     matrix: Lists, lower: np.ndarray, upper: np.ndarray, first: int, last: int, panel: np.ndarray
 ) -> None:
     """Replace the whole of S, which spans both triangles, by `S @ matrix.T`."""
-    blocks, stride = len(upper) // TILE, upper.shape[1]
-    tile = panel[-TILE:]
+    blocks, stride = len(upper) // SIDE, upper.shape[1]
+    spare = panel[-SIDE:]
     for block in range(first, last):
         _load_row(lower, block, 0, block + 1, panel)
         _load_row(upper, block, block + 1, blocks, panel)
         for other in range(blocks):
-            to = (block * stride + other) * TILE
-            _multiply_rows(matrix, other * TILE, (other + 1) * TILE, panel, tile)
+            to = (block * stride + other) * SIDE
+            _multiply_rows(matrix, other * SIDE, (other + 1) * SIDE, panel, spare)
             if other <= block:
-                _transpose(tile, 0, TILE, lower, to, stride, False)
+                _transpose(spare, 0, SIDE, lower, to, stride, False)
             if other >= block:
-                _transpose(tile, 0, TILE, upper, to, stride, False)
+                _transpose(spare, 0, SIDE, upper, to, stride, False)
 
 
 @kernel
 def mirror(lower: np.ndarray, upper: np.ndarray, fold: bool, first: int, last: int) -> None:
-    """`lower = upper.T`, after `upper += lower.T` if `fold`. Only the true upper half of a diagonal tile counts."""
-    blocks, stride = len(upper) // TILE, upper.shape[1]
+    """`lower = upper.T`, after `upper += lower.T` if `fold`. Only the true upper half of a diagonal block counts."""
+    blocks, stride = len(upper) // SIDE, upper.shape[1]
     for other in range(first, blocks):
         for block in range(first, min(last, other + 1)):
-            above, below = (block * stride + other) * TILE, (other * stride + block) * TILE
-            _fetch(upper, above + TILE, stride)
-            _fetch(lower, below + TILE * stride, stride)
+            above, below = (block * stride + other) * SIDE, (other * stride + block) * SIDE
+            _fetch(upper, above + SIDE, stride)
+            _fetch(lower, below + SIDE * stride, stride)
             if fold:
                 _transpose(lower, below, stride, upper, above, stride, True)
             _transpose(upper, above, stride, lower, below, stride, False)
-    for row in range(first * TILE, last * TILE):
-        for column in range(row // TILE * TILE, row):
+    for row in range(first * SIDE, last * SIDE):
+        for column in range(row // SIDE * SIDE, row):
             lower[column, row] = lower[row, column]
 
 
 @kernel
 def add_sparse_product(left: Lists, right: Lists, upper: np.ndarray, first: int, last: int) -> None:
     """`upper += left @ right`."""
-    for row in range(first * TILE, last * TILE):
+    for row in range(first * SIDE, last * SIDE):
         scores = upper[row]
         for edge in range(left.starts[row], left.starts[row + 1]):
             via, weight = left.members[edge], left.weights[edge]

@@ -1,141 +1,76 @@
-"""Vector instructions for panels. LLVM splits each vector into the registers that the processor has.
+"""Arithmetic on panels, with which one pass over a graph's edges serves many queries.
 
-A panel holds one record of float32 lanes per node, so that one pass over the edges serves many columns. The
-record's size tells the compiler the vector's width. Nothing here checks bounds.
+A panel has a row for each node and a column for each query. Each row is one NumPy record, whose size tells the
+compiler how many columns there are, so that a whole row is handled as one vector.
 """
 
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
 
-CACHE_LINE = 64
+from nodebench.kernels.simd.emitter import Emitter, Value, Vector, aligned_zeros, emitted
+
 # Smaller values are stored as zero, because denormal numbers are slow on many processors.
 TINY = 1e-35
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-
-
-def aligned_zeros(count: int) -> np.ndarray:
-    """Floats that start on a cache line."""
-    spare = np.zeros(count + CACHE_LINE, dtype=np.float32)
-    first = -spare.ctypes.data % CACHE_LINE // 4
-    return spare[first : first + count]
-
 
 def new_panels(count: int, nodes: int, width: int) -> np.ndarray:
-    record = np.dtype([("lanes", np.float32, (width,))])
+    record = np.dtype([("columns", np.float32, (width,))])
     return aligned_zeros(count * nodes * width).view(record).reshape(count, nodes)
 
 
-class Lanes(types.Type):
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(f"Lanes({width})")
+@emitted(lambda panel: Vector(panel.dtype.size // 4))
+def zero_row(emit: Emitter, _panel: Value) -> Value:
+    return emit.constant(0)
 
 
-@register_model(Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(_FLOAT, lanes.width))
+@emitted(lambda total, *_: total)
+def plus_row(emit: Emitter, total: Value, weight: Value, panel: Value, node: Value) -> Value:
+    """total + weight * panel[node]"""
+    return emit.fma(emit.splat(weight), emit.load(emit.floats(panel), emit.times(node, emit.size)), total)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, element: Any) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.gep(data, [index], source_etype=element)
+@emitted()
+def store_row(emit: Emitter, panel: Value, node: Value, total: Value) -> None:
+    """panel[node] = total, for values that are not negative."""
+    tiny = emit.builder.fcmp_ordered("<", total, emit.constant(TINY))
+    emit.store(
+        emit.builder.select(tiny, emit.constant(0), total), emit.floats(panel), emit.times(node, emit.size)
+    )
 
 
-def _shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
-    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INT, len(picks)), picks))
+@emitted()
+def prefetch_float(emit: Emitter, array: Value, offset: Value) -> None:
+    """The offset counts floats, in an array of any type."""
+    emit.prefetch(emit.floats(array), offset, nearest=False)
 
 
-@intrinsic
-def zero_lanes(_: Any, panel: Any) -> Any:
-    lanes = Lanes(panel.dtype.size // 4)
-    return lanes(panel), lambda context, *_: ir.Constant(context.get_value_type(lanes), None)
-
-
-@intrinsic
-def add_scaled(_: Any, total: Any, weight: Any, panel: Any, node: Any) -> Any:
-    """`total + weight * panel[node]`."""
-
-    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        vector = args[0].type
-        address = _address(context, builder, panel, args[2], args[3], vector)
-        first = builder.insert_element(ir.Constant(vector, None), args[1], _INT(0))
-        weights = _shuffle(builder, first, first, [0] * vector.count)
-        product = builder.fmul(weights, builder.load(address, align=4, typ=vector), flags=["contract"])
-        return builder.fadd(args[0], product, flags=["contract"])
-
-    return total(total, types.float32, panel, types.intp), build
-
-
-@intrinsic
-def store_lanes(_: Any, panel: Any, node: Any, total: Any) -> Any:
-    """`panel[node] = total`, for values that are not negative."""
-
-    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
-        vector = args[2].type
-        tiny = builder.fcmp_ordered("<", args[2], ir.Constant(vector, [TINY] * vector.count))
-        address = _address(context, builder, panel, args[0], args[1], vector)
-        value = builder.select(tiny, ir.Constant(vector, None), args[2])
-        builder.store(value, builder.bitcast(address, vector.as_pointer()), align=4)
-
-    return types.void(panel, types.intp, total), build
-
-
-@intrinsic
-def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Start loading the float at this offset. An offset outside the array is harmless."""
-
-    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
-        address = builder.bitcast(
-            _address(context, builder, array, args[0], args[1], _FLOAT), cgutils.voidptr_t
-        )
-        signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(2), _INT(1)])
-
-    return types.void(array, types.intp), build
-
-
-def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
+def _transposed(emit: Emitter, rows: list[Value]) -> list[Value]:
     """Swap the off-diagonal squares of side 4, then 2, then 1."""
     for side in (4, 2, 1):
-        low = [lane + (8 - side) * bool(lane & side) for lane in range(8)]
+        low = [column + (8 - side) * bool(column & side) for column in range(8)]
         for row in (row for row in range(8) if not row & side):
             pair = rows[row], rows[row + side]
-            rows[row] = _shuffle(builder, *pair, low)
-            rows[row + side] = _shuffle(builder, *pair, [pick + side for pick in low])
+            rows[row] = emit.shuffle(*pair, low)
+            rows[row + side] = emit.shuffle(*pair, [place + side for place in low])
     return rows
 
 
-def _square_mover(*, transpose: bool, add: bool) -> Any:
+def _mover(*, transpose: bool, add: bool) -> Any:
     """Moves 8 x 8 floats between arrays of any type. Offsets and strides count floats."""
-    vector = ir.VectorType(_FLOAT, 8)
 
-    @intrinsic
-    def move(_: Any, source: Any, at: Any, stride: Any, target: Any, to: Any, target_stride: Any) -> Any:
-        def build(context: Any, builder: Any, _: Any, args: Any) -> None:
-            def addresses(kind: Any, array: Any, first: Any, step: Any) -> list[Any]:
-                offsets = (builder.add(first, builder.mul(step, step.type(row))) for row in range(8))
-                floats = (_address(context, builder, kind, array, offset, _FLOAT) for offset in offsets)
-                return [builder.bitcast(address, vector.as_pointer()) for address in floats]
-
-            rows = [builder.load(address, align=4, typ=vector) for address in addresses(source, *args[:3])]
-            rows = _transposed(builder, rows) if transpose else rows
-            for row, address in zip(rows, addresses(target, *args[3:]), strict=True):
-                value = builder.fadd(row, builder.load(address, align=4, typ=vector)) if add else row
-                builder.store(value, address, align=4)
-
-        return types.void(source, types.intp, types.intp, target, types.intp, types.intp), build
+    @emitted(size=8)
+    def move(
+        emit: Emitter, source: Value, at: Value, stride: Value, target: Value, to: Value, target_stride: Value
+    ) -> None:
+        rows = [emit.load(emit.floats(source), emit.plus(at, emit.times(stride, row))) for row in range(8)]
+        for number, row in enumerate(_transposed(emit, rows) if transpose else rows):
+            place = emit.floats(target), emit.plus(to, emit.times(target_stride, number))
+            emit.store(emit.builder.fadd(row, emit.load(*place)) if add else row, *place)
 
     return move
 
 
-copy_square = _square_mover(transpose=False, add=False)
-transpose_square = _square_mover(transpose=True, add=False)
-add_transposed_square = _square_mover(transpose=True, add=True)
+copy_8x8 = _mover(transpose=False, add=False)
+transpose_8x8 = _mover(transpose=True, add=False)
+add_transposed_8x8 = _mover(transpose=True, add=True)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nodebench.kernels import kernel
-from nodebench.kernels.simd.rows import LANES, prefetch_row
-from nodebench.kernels.simd.skipgram import AHEAD, TILE, tile_gains, tile_update
+from nodebench.kernels.simd.emitter import REGISTER_FLOATS
+from nodebench.kernels.simd.rows import prefetch_row
+from nodebench.kernels.simd.skipgram import AHEAD, BATCH_TARGETS, batch_gains, batch_update
 
 # The columns of `Steps.spans`.
 FIRST, LAST, SKIPPED, TARGET_STOP = range(4)
@@ -31,8 +32,8 @@ class Steps(NamedTuple):
 
     @classmethod
     def room(cls, steps: int, targets: int) -> "Steps":
-        """Space for this many steps, inputs and targets. Tiles read a little beyond the last target."""
-        size = targets + AHEAD + LANES
+        """Space for this many steps, inputs and targets. Batches read a little beyond the last target."""
+        size = targets + AHEAD + REGISTER_FLOATS
         inputs = np.empty(steps, dtype=np.int32)
         return cls(
             np.empty((steps, 4), np.int32), inputs, np.empty(size, np.int32), np.zeros(size, np.float32)
@@ -47,7 +48,7 @@ def descend(table: np.ndarray, steps: Steps, count: int, rate: float, last_rate:
     for step in range(count):
         most_inputs = max(most_inputs, spans[step, LAST] - spans[step, FIRST])
     inputs = np.empty(most_inputs, dtype=np.int32)
-    gains = np.empty(most_inputs * LANES, dtype=np.float32)
+    gains = np.empty(most_inputs * REGISTER_FLOATS, dtype=np.float32)
 
     change = (last_rate - rate) / max(count, 1)
     loss, sampled, start, fetched = 0.0, 0, 0, 0
@@ -57,31 +58,33 @@ def descend(table: np.ndarray, steps: Steps, count: int, rate: float, last_rate:
             prefetch_row(table, listed[fetched])
             fetched += 1
 
-        # A row that is listed many times would overshoot if all its gains were taken at once. So each tile sees
+        # A row that is listed many times would overshoot if all its gains were taken at once. So each batch sees
         # the last one's update, and a window that circles among a few nodes goes a few inputs at a time.
         repeats = 0
         for position in range(first, last):
             repeats += (listed[position] == listed[first]) + (listed[position] == listed[last - 1])
         group = max(1, int(SAFE_STEP / rate)) if repeats > MOST_REPEATS else last - first
         stop = spans[step, TARGET_STOP]
-        tiles = max(1, (stop - start + TILE - 1) // TILE)
-        even = (stop - start + tiles - 1) // tiles
+        batches = max(1, (stop - start + BATCH_TARGETS - 1) // BATCH_TARGETS)
+        even = (stop - start + batches - 1) // batches
         while first < last:
             used = 0
             while first < last and used < group:
                 inputs[used] = listed[first]
                 used += first != skipped
                 first += 1
-            tile = start
-            while tile < stop:
-                size = min(even, stop - tile)
-                tile_gains(table, inputs, used, targets, tile, size, gains, labels, rate)
-                tile_update(table, inputs, used, targets, tile, size, gains)
+            batch = start
+            while batch < stop:
+                size = min(even, stop - batch)
+                batch_gains(table, inputs, used, targets, batch, size, gains, labels, rate)
+                batch_update(table, inputs, used, targets, batch, size, gains)
                 if step % LOSS_EVERY == 0:
                     for position in range(used):
-                        for lane in range(size):
-                            loss -= np.log(max(1 - abs(gains[position * LANES + lane]) / rate, 1e-4))
-                tile += size
+                        for number in range(size):
+                            loss -= np.log(
+                                max(1 - abs(gains[position * REGISTER_FLOATS + number]) / rate, 1e-4)
+                            )
+                batch += size
             sampled += used * (step % LOSS_EVERY == 0)
         start = stop
         rate += change

@@ -8,7 +8,7 @@ from nodebench.kernels.walks.skipgram import FIRST, LAST, SKIPPED, TARGET_STOP, 
 
 
 @no_allocation
-def origin_steps(
+def start_steps(
     walks: np.ndarray,
     stride: int,
     offsets: tuple[int, int],

@@ -32,9 +32,9 @@ class Corpus:
     ) -> None:
         self.walker = Walker(matrix, p, q)
         self.rounds, self.length, self.seed = rounds, length, seed
-        self.origins = np.flatnonzero(np.diff(matrix.indptr)).astype(np.int32)
+        self.start_nodes = np.flatnonzero(np.diff(matrix.indptr)).astype(np.int32)
         self.chunk = max(1, CHUNK_POSITIONS // length)
-        if make_up and len(self.origins):
+        if make_up and len(self.start_nodes):
             filled = np.mean(self.walks(0, self.starts(0), 0) != END)
             self.rounds = round(rounds * min(1 / filled, MOST_MADE_UP))
         # One spare slot at the end counts the padding.
@@ -50,7 +50,7 @@ class Corpus:
         self.counts = counts[:END]
 
     def starts(self, round_number: int) -> np.ndarray:
-        return np.random.default_rng(stream(self.seed, round_number)).permutation(self.origins)
+        return np.random.default_rng(stream(self.seed, round_number)).permutation(self.start_nodes)
 
     def walks(self, round_number: int, starts: np.ndarray, first: int) -> np.ndarray:
         """The chunk of a round's walks that begins at `starts[first]`."""

@@ -1,4 +1,4 @@
-"""Training on short walks from weighted origins, as line (one step) and nerd (alternating steps) do."""
+"""Training on short walks from start nodes drawn by weight, as line (one step) and nerd (alternating steps) do."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from nodebench.graph import Graph
 from nodebench.kernels.walks.random_walks import END, Edges, advance
 from nodebench.kernels.walks.sampling import alias_table, draw_many, stream
 from nodebench.kernels.walks.skipgram import Steps, descend
-from nodebench.kernels.walks.start_steps import origin_steps
+from nodebench.kernels.walks.start_steps import start_steps
 from nodebench.methods.embeddings._costs import SETUP_SECONDS, cache_slowdown
 from nodebench.methods.embeddings._training import falling_rate, mean_loss, race
 
@@ -31,9 +31,9 @@ def start_table(weights: np.ndarray, *, weighted: bool) -> np.ndarray:
 
 @dataclass(frozen=True)
 class WalkKind:
-    """Walks from `origins` (an alias table). Pairs hold what applies at even positions, then at odd ones."""
+    """Walks from `start_nodes` (an alias table). Pairs hold what applies at even positions, then at odd ones."""
 
-    origins: np.ndarray
+    start_nodes: np.ndarray
     edges: tuple[Edges, Edges]
     offsets: tuple[int, int]
     noises: tuple[np.ndarray, np.ndarray]
@@ -42,13 +42,13 @@ class WalkKind:
 
     def walks(self, count: int, random: np.ndarray) -> np.ndarray:
         walks = np.full((count, self.length), END, dtype=np.int32)
-        walks[:, 0] = draw_many(self.origins, count, random)
+        walks[:, 0] = draw_many(self.start_nodes, count, random)
         for position in range(1, self.length):
             advance(self.edges[(position - 1) % 2], walks, position, position + 1, random)
         return walks
 
 
-def train_origins(
+def train_walk_starts(
     table: np.ndarray,
     kinds: Sequence[WalkKind],
     samples: int,
@@ -66,7 +66,7 @@ def train_origins(
         for number, kind in enumerate(kinds):
             count = len(range(start + number, stop, len(kinds)))
             steps = Steps.room(count, count * targets)
-            origin_steps(
+            start_steps(
                 kind.walks(count, random), kind.stride, kind.offsets, kind.noises, negatives, random, steps
             )
             kind_loss, kind_sampled = descend(table, steps, count, *rates)
@@ -74,7 +74,7 @@ def train_origins(
         return loss, sampled
 
     part, chunk = -(-samples // CURVE_POINTS), len(kinds) * max(1, CHUNK_TARGETS // targets)
-    nodes = len(kinds[0].origins)
+    nodes = len(kinds[0].start_nodes)
     return [
         mean_loss(race(partial(learn, done), min(part, samples - done), chunk, nodes))
         for done in range(0, samples, part)

@@ -122,7 +122,7 @@ class Dwns(SampledMethod):
             Walker(view.unweighted().adjacency),
             alias_table(view.adjacency.sum(axis=1) ** NOISE_POWER),
         )
-        origins = np.flatnonzero(np.diff(view.adjacency.indptr))
+        start_nodes = np.flatnonzero(np.diff(view.adjacency.indptr))
 
         model, rng = Model.zeros(2 * nodes, self.dim), np.random.default_rng(seed)
         start = Start.uniform(model.table[:nodes], self.dim, 1 / self.dim, rng)
@@ -132,7 +132,7 @@ class Dwns(SampledMethod):
         curves: dict[str, list[float]] = {"loss": [], "perturbed_loss": []}
         epochs = self.pretrain + self._adversarial_epochs(graph)
         for epoch in range(epochs):
-            walks = walker.walks(origins, self.length, stream(seed, epoch))
+            walks = walker.walks(start_nodes, self.length, stream(seed, epoch))
             if epoch == self.pretrain:
                 model.restart_adam()
             clean, perturbed = self._epoch(model, walks, proximity, noise, seed, epoch, epochs)
@@ -143,7 +143,7 @@ class Dwns(SampledMethod):
         if (
             self.adversarial
             and self.epsilon
-            and _mean_length(model.table, origins) < COLLAPSED * self.epsilon
+            and _mean_length(model.table, start_nodes) < COLLAPSED * self.epsilon
         ):
             raise Diverged(
                 f"dwns shrank its vectors to nothing: epsilon={self.epsilon:g} is too long for this graph. "

@@ -12,7 +12,12 @@ from nodebench.kernels.walks.sampling import alias_table
 from nodebench.methods.contract import Range
 from nodebench.methods.embeddings._costs import two_step_walks
 from nodebench.methods.embeddings._training import NOISE_POWER, RATES, SampledMethod, Start, effort
-from nodebench.methods.embeddings._walk_starts import WalkKind, start_table, train_origins, training_seconds
+from nodebench.methods.embeddings._walk_starts import (
+    WalkKind,
+    start_table,
+    train_walk_starts,
+    training_seconds,
+)
 from nodebench.methods.reuse import shared
 from nodebench.methods.vectors import Embedding, unit_rows
 
@@ -82,7 +87,7 @@ class Line(SampledMethod):
         nodes, linked = graph.node_count, graph.degrees > 0
         if not linked.any():
             return Embedding(np.zeros((nodes, self.dim)))
-        origins, edges, noise = shared(
+        start_nodes, edges, noise = shared(
             "line edges", graph, (self.direction, self.neighbors), lambda: self._tables(graph)
         )
         samples = self._sample_count(graph)
@@ -94,8 +99,10 @@ class Line(SampledMethod):
         for curve, dim, contexts in orders:
             table = new_table(nodes + contexts, dim)
             start = Start.uniform(table[:nodes], dim, 0.5 / dim, np.random.default_rng((seed, contexts)))
-            kind = WalkKind(origins, (edges, edges), (0, contexts), (noise, noise))
-            curves[curve] = train_origins(table, [kind], samples, self.negatives, self.rate, (seed, contexts))
+            kind = WalkKind(start_nodes, (edges, edges), (0, contexts), (noise, noise))
+            curves[curve] = train_walk_starts(
+                table, [kind], samples, self.negatives, self.rate, (seed, contexts)
+            )
             halves.append(unit_rows(start.trained(linked, curves)))
         return Embedding(np.hstack(halves), curves)
 

@@ -10,7 +10,12 @@ from nodebench.kernels.walks.random_walks import Edges
 from nodebench.kernels.walks.sampling import alias_table
 from nodebench.methods.contract import Range
 from nodebench.methods.embeddings._training import NOISE_POWER, RATES, SampledMethod, Start, effort
-from nodebench.methods.embeddings._walk_starts import WalkKind, start_table, train_origins, training_seconds
+from nodebench.methods.embeddings._walk_starts import (
+    WalkKind,
+    start_table,
+    train_walk_starts,
+    training_seconds,
+)
 from nodebench.methods.reuse import shared
 from nodebench.methods.vectors import TwoRoleEmbedding
 
@@ -49,7 +54,7 @@ class Nerd(SampledMethod):
         source = Start.uniform(table[:nodes], self.dim, 0.5 / self.dim, np.random.default_rng(seed))
         target = Start(table[nodes:, : self.dim])
         samples = self._sample_count(graph)
-        curves = {"loss": train_origins(table, kinds, samples, self.negatives, self.rate, (seed,))}
+        curves = {"loss": train_walk_starts(table, kinds, samples, self.negatives, self.rate, (seed,))}
         # Reversing the edges swapped the roles, and links are scored as the graph was written.
         roles = (target, source) if graph.directed and self.direction == "out" else (source, target)
         return TwoRoleEmbedding(roles[0].trained(linked, curves), roles[1].trained(linked, curves), curves)

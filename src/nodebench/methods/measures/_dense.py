@@ -11,26 +11,27 @@ from nodebench.graph import compact
 from nodebench.kernels import threads
 from nodebench.kernels.measures import symmetric
 from nodebench.kernels.measures.panels import Lists, lists_of
-from nodebench.kernels.measures.symmetric import AREA, TILE
-from nodebench.kernels.simd.columns import aligned_zeros, new_panels
+from nodebench.kernels.measures.symmetric import AREA, SIDE
+from nodebench.kernels.simd.columns import new_panels
+from nodebench.kernels.simd.emitter import aligned_zeros
 from nodebench.methods.contract import BLOCK_CELLS, Fitted
 from nodebench.resources import GB
 
-# Half a tile more per row keeps the rows of a tile in different cache sets.
-_ROW_PADDING = TILE // 2
+# Half a block more per row keeps the rows of a block in different cache sets.
+_ROW_PADDING = SIDE // 2
 _BLOCKS_PER_TASK = 4
 # What a pair costs in an iteration, where an edge costs 1 for each column. Measured on x86-64.
 CELL_COST = 18
 
 
 def _strip_blocks(blocks: int) -> int:
-    """Rows of tiles in the product's intermediate. Each strip reads the scores again, so there are at most four."""
+    """Rows of blocks in the product's intermediate. Each strip reads the scores again, so there are at most four."""
     strips = min(4, -(-4 * AREA * blocks**2 // GB))
     return -(-blocks // strips)
 
 
 def _blocks(degrees: np.ndarray) -> int:
-    return max(1, -(-int(np.count_nonzero(degrees)) // TILE))
+    return max(1, -(-int(np.count_nonzero(degrees)) // SIDE))
 
 
 def triangle_bytes(degrees: np.ndarray, *, two_sided: bool) -> int:
@@ -43,7 +44,7 @@ def dense_memory(degrees: np.ndarray, *, two_sided: bool = True) -> int:
     """Peak bytes of `Triangle(degrees)`, the sparse matrices that drive it, and its queries."""
     nodes = len(degrees)
     panels = 4 * AREA * (_blocks(degrees) + 1) * threads.count()
-    queries = 8 * min(BLOCK_CELLS + TILE * nodes, nodes**2)
+    queries = 8 * min(BLOCK_CELLS + SIDE * nodes, nodes**2)
     return triangle_bytes(degrees, two_sided=two_sided) + panels + queries + 96 * (int(degrees.sum()) + nodes)
 
 
@@ -63,15 +64,15 @@ class Triangle(Fitted):
     def __init__(self, degrees: np.ndarray, own_score: float) -> None:
         super().__init__(len(degrees))
         self.blocks = _blocks(degrees)
-        self.size = self.blocks * TILE
+        self.size = self.blocks * SIDE
         self.order = np.argsort(-degrees, kind="stable")
         self.places = np.minimum(np.argsort(self.order), self.size).astype(np.uint32)
         self.own_scores = np.full(len(degrees), own_score, dtype=np.float32)
-        cells = aligned_zeros((self.size + TILE) * (self.size + _ROW_PADDING)).reshape(self.size + TILE, -1)
-        self.upper, self.lower = cells[: self.size], cells[TILE:]
+        cells = aligned_zeros((self.size + SIDE) * (self.size + _ROW_PADDING)).reshape(self.size + SIDE, -1)
+        self.upper, self.lower = cells[: self.size], cells[SIDE:]
 
     def placed(self, matrix: sparse.csr_array) -> sparse.csr_array:
-        """A matrix over the graph's nodes in the order of their places, padded to cover every tile."""
+        """A matrix over the graph's nodes in the order of their places, padded to cover every block."""
         moved = compact(matrix[self.order][:, self.order])
         moved.resize((max(self.size, self.node_count),) * 2)
         return moved
@@ -81,7 +82,7 @@ class Triangle(Fitted):
 
     def sandwich(self, matrices: Sequence[Lists]) -> None:
         """Set the next scores to the sum of `M @ S @ M.T`."""
-        height = self._strip.shape[1] // TILE
+        height = self._strip.shape[1] // SIDE
         for number, matrix in enumerate(matrices):
             for top in range(0, self.blocks, height):
                 bottom = min(top + height, self.blocks)
@@ -126,15 +127,15 @@ class Triangle(Fitted):
 
     @cached_property
     def _panels(self) -> SimpleQueue[np.ndarray]:
-        """One for each thread, with a spare tile at its end."""
+        """One for each thread, with a spare block at its end."""
         panels: SimpleQueue[np.ndarray] = SimpleQueue()
-        for panel in new_panels(threads.count(), self.size + TILE, TILE):
+        for panel in new_panels(threads.count(), self.size + SIDE, SIDE):
             panels.put(panel)
         return panels
 
     @cached_property
     def _strip(self) -> np.ndarray:
-        return new_panels(self.blocks, _strip_blocks(self.blocks) * TILE, TILE)
+        return new_panels(self.blocks, _strip_blocks(self.blocks) * SIDE, SIDE)
 
     def rows(self, queries: np.ndarray) -> np.ndarray:
         queries = np.ascontiguousarray(queries, dtype=np.int32)

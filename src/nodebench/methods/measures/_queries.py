@@ -50,7 +50,7 @@ def step_seconds(in_degrees: np.ndarray) -> float:
 
 
 class PanelQueries(Fitted):
-    """Each query is a lane that `solve` carries through the graph, with `depth` panels to work in."""
+    """Each query is a column that `solve` carries through the graph, with `depth` panels to work in."""
 
     def __init__(self, node_count: int, depth: int) -> None:
         super().__init__(node_count)
@@ -87,8 +87,8 @@ class PanelQueries(Fitted):
                 columns_to_rows(space.values[panel], rows[start:stop])
             else:
                 scores = space.values[panel, support]
-                places, lanes = np.nonzero(scores)
-                entries.append((scores[places, lanes], start + lanes, support[places]))
+                places, columns = np.nonzero(scores)
+                entries.append((scores[places, columns], start + columns, support[places]))
             self._idle.append(space)
 
         threads.spread(answer, len(queries), width)

@@ -16,7 +16,7 @@ class Workspace:
 
     def __init__(self, depth: int, nodes: int, width: int) -> None:
         self.panels = new_panels(depth, nodes, width)
-        self.values = self.panels["lanes"]
+        self.values = self.panels["columns"]
         # None stands for all nodes.
         self.supports: list[np.ndarray | None] = [_NO_NODES] * depth
         self._everywhere = np.arange(nodes, dtype=np.uint32)
@@ -34,7 +34,7 @@ class Workspace:
         self.supports[panel] = support
 
     def start(self, queries: np.ndarray) -> None:
-        """Make panel 0 one-hot, with a lane for each query."""
+        """Make panel 0 one-hot, with a column for each query."""
         self._renew(0, queries.astype(np.uint32))
         self.values[0, queries, np.arange(len(queries))] = 1
 

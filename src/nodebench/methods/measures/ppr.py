@@ -50,7 +50,7 @@ class Visits(PanelQueries):
                 held = space.held(visits)
                 if largest_change(space.values[before, held], space.values[visits, held]) < self.tolerance:
                     break
-        # Restarting the walks that end at a node without out-links only rescales a lane.
+        # Restarting the walks that end at a node without out-links only rescales a query's column.
         held = space.held(visits)
         sums = space.values[visits, held].sum(axis=0, dtype=np.float64)
         space.values[visits, held] /= np.maximum(sums, TINY).astype(np.float32)

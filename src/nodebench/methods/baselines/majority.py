@@ -15,5 +15,8 @@ class Majority(Supervised):
     def learn(self, graph: Graph, examples: Examples, seed: int) -> Chances:
         return Chances(np.tile(examples.shares, (graph.node_count, 1)))
 
+    def has_edges(self, graph: Graph) -> bool:
+        return False
+
     def seconds(self, graph: Graph) -> float:
         return 1e-7 * graph.node_count

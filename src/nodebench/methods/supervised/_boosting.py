@@ -6,12 +6,16 @@ of labels, and a rare label gains from what the common ones teach.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from scipy import special
 
 from nodebench.kernels import threads
-from nodebench.methods.supervised._supervised import Examples, in_blocks
+from nodebench.methods.supervised._supervised import Chances, Examples, HeldOut, in_blocks
+
+if TYPE_CHECKING:
+    import lightgbm
 
 CANDIDATES = 12
 LEAST_CHANCE = 0.003
@@ -52,24 +56,30 @@ class Booster:
         columns += [scores[nodes[places], labels] for scores in self.opinions]
         return places, labels, np.hstack([np.array(columns, np.float32).T, self.traits[nodes[places]]])
 
-    def corrected(self, rounds: int, learning_rate: float, leaves: int, seed: int) -> np.ndarray:
-        examples = self.examples
-        if len(examples) < LEAST_EXAMPLES or not rounds:
-            return self.chances
-        models = self._trained(rounds, {"learning_rate": learning_rate, "num_leaves": leaves, "seed": seed})
-        chances = self.chances.copy()
-        for nodes in in_blocks(len(chances)) if models else []:
-            places, labels, rows = self._rows(nodes)
-            if len(rows):
-                changes = [
-                    model.predict(rows, raw_score=True, num_threads=threads.count()) for model in models
-                ]
-                chances[nodes[places], labels] = special.expit(rows[:, 0] + np.mean(changes, axis=0))
+    def corrected(self, rounds: int, learning_rate: float, leaves: int, seed: int) -> Chances:
+        nodes, settings = (
+            self.examples.nodes,
+            {"learning_rate": learning_rate, "num_leaves": leaves, "seed": seed},
+        )
+        trained = self._trained(rounds, settings) if len(nodes) >= LEAST_EXAMPLES and rounds else []
+        if not trained:
+            return Chances(self.chances, HeldOut(nodes, self.chances[nodes]))
+        models = [model for model, _ in trained]
+        table = np.vstack([self._answers(block, models) for block in in_blocks(len(self.chances))])
+        unseen = [self._answers(held, [model]) for model, held in trained]
+        return Chances(table, HeldOut(np.concatenate([held for _, held in trained]), np.vstack(unseen)))
+
+    def _answers(self, nodes: np.ndarray, models: list["lightgbm.Booster"]) -> np.ndarray:
+        chances, (places, labels, rows) = self.chances[nodes], self._rows(nodes)
+        if len(rows):
+            changes = [model.predict(rows, raw_score=True, num_threads=threads.count()) for model in models]
+            chances[places, labels] = special.expit(rows[:, 0] + np.mean(np.array(changes), axis=0))
         if self.binary:
             chances[:, 0] = 1 - chances[:, 1]
-        return chances / chances.sum(axis=1, keepdims=True) if examples.exclusive else chances
+        return chances / chances.sum(axis=1, keepdims=True) if self.examples.exclusive else chances
 
-    def _trained(self, rounds: int, chosen: dict[str, float]) -> list:
+    def _trained(self, rounds: int, chosen: dict[str, Any]) -> list[tuple["lightgbm.Booster", np.ndarray]]:
+        """Each model, with the nodes that it did not learn from."""
         import lightgbm
 
         used = np.sort(np.random.default_rng(0).permutation(len(self.examples))[:MAX_EXAMPLES])
@@ -97,15 +107,22 @@ class Booster:
             callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
             return_cvbooster=True,
         )
-        return found["cvbooster"].boosters
+        models = cast("lightgbm.CVBooster", found["cvbooster"]).boosters
+        return [
+            (model, self.examples.nodes[used[part[used]]]) for model, part in zip(models, parts, strict=True)
+        ]
 
 
-def telling_columns(values: np.ndarray, examples: Examples, count: int) -> np.ndarray:
-    """The `count` columns that correlate most with the labels."""
-    if values.shape[1] <= count:
-        return values
+def strengths(values: np.ndarray, examples: Examples) -> np.ndarray:
+    """How much each column correlates with the labels."""
     step = -(-len(examples) // MAX_EXAMPLES)
     rows, targets = values[examples.nodes[::step]], (examples.truth - examples.shares)[::step]
     rows -= rows.mean(axis=0)
-    strengths = np.square(rows.T @ targets).sum(axis=1) / (rows.var(axis=0) + 1e-9)
-    return values[:, np.sort(np.argsort(-strengths, kind="stable")[:count])]
+    return np.square(rows.T @ targets).sum(axis=1) / (rows.var(axis=0) + 1e-9)
+
+
+def telling_columns(values: np.ndarray, examples: Examples, count: int) -> np.ndarray:
+    """The `count` strongest columns."""
+    if values.shape[1] <= count:
+        return values
+    return values[:, np.sort(np.argsort(-strengths(values, examples), kind="stable")[:count])]

@@ -11,7 +11,14 @@ from nodebench.graph import Graph
 from nodebench.methods.contract import Range
 from nodebench.methods.features import encoded, encoded_width, encoding_seconds
 from nodebench.methods.supervised._inputs import POSITIONS, positions, structure
-from nodebench.methods.supervised._supervised import Chances, Examples, ReadsFeatures, label_count
+from nodebench.methods.supervised._supervised import (
+    Chances,
+    Examples,
+    HeldOut,
+    ReadsFeatures,
+    example_count,
+    label_count,
+)
 from nodebench.methods.supervised._weighing import as_chances
 
 if TYPE_CHECKING:
@@ -74,11 +81,18 @@ class Network(ReadsFeatures):
     def layer(self, inputs: int, outputs: int, *, last: bool) -> Any: ...
 
     def learn(self, graph: Graph, examples: Examples, seed: int) -> Chances:
-        held = examples.folds[0] & (len(examples) >= ENOUGH_TO_HOLD_OUT)
-        trainer = self.trained(graph, examples, held, seed)
-        logits = trainer.logits(np.ones(len(examples), dtype=bool)).cpu().numpy()
-        curves = {name: curve for name, curve in trainer.curves.items() if curve}
-        return Chances(as_chances(logits, examples.exclusive), curves)
+        few, held = len(examples) < ENOUGH_TO_HOLD_OUT, examples.folds[0]
+        if few:
+            # This network is only for calibration. A second one learns from all the examples.
+            held = examples.parts(4)[0] & (len(examples) > 1)
+        trainer, held_out = self.trained(graph, examples, held, seed), None
+        if held.any():
+            asked = examples.nodes[held]
+            held_out = HeldOut(asked, as_chances(trainer.logits(~held)[asked], examples.exclusive))
+        if few:
+            trainer = self.trained(graph, examples, np.zeros_like(held), seed)
+        chances = as_chances(trainer.logits(np.ones_like(held)), examples.exclusive)
+        return Chances(chances, held_out, {name: curve for name, curve in trainer.curves.items() if curve})
 
     def trained(self, graph: Graph, examples: Examples, held: np.ndarray, seed: int) -> "Trainer":
         from nodebench.methods.supervised._training import Trainer
@@ -111,4 +125,5 @@ class Network(ReadsFeatures):
         )
         on_edges = 2e-10 * self.edge_cost * self.layers * graph.adjacency.nnz
         epoch = self.dim * (on_nodes + on_edges) + 5e-4 * self.layers
-        return self.epochs * epoch + encoding_seconds(graph, text_model=self.text_model)
+        fits = 1 + (example_count(graph) < ENOUGH_TO_HOLD_OUT)
+        return fits * self.epochs * epoch + encoding_seconds(graph, text_model=self.text_model)

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +17,7 @@ FOLDS = 8
 MANY_EXAMPLES = 100_000
 """From this many on, half as many folds lose next to nothing."""
 
+ENOUGH_CHECKED = 2000
 BLOCK_NODES = 1 << 14
 
 
@@ -33,15 +34,26 @@ def showing(graph: Graph, labels: Labels, nodes: np.ndarray) -> Graph:
     return replace(graph, training_labels=Labels(members, labels.names))
 
 
+class HeldOut(NamedTuple):
+    """Training nodes' chances from fits that did not see their labels. They show how far to trust the others."""
+
+    nodes: np.ndarray
+    chances: np.ndarray
+
+
 class Chances(Fitted):
     """Every node's chance of every label. It restores without the library that learnt it."""
 
     thread_safe = True
 
-    def __init__(self, table: np.ndarray, curves: Curves | None = None) -> None:
+    reads_features = reads_edges = False
+
+    def __init__(
+        self, table: np.ndarray, held_out: HeldOut | None = None, curves: Curves | None = None
+    ) -> None:
         super().__init__(len(table))
         self.table = np.ascontiguousarray(table, dtype=np.float32)
-        self.curves = curves or {}
+        self.held_out, self.curves = held_out, curves or {}
 
     def chances(self, nodes: np.ndarray) -> np.ndarray:
         return self.table[nodes]
@@ -51,7 +63,10 @@ class Chances(Fitted):
         return self.table[queries] @ self.table.T
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {"chances": self.table}
+        held = self.held_out
+        return {"chances": self.table} | (
+            {"held_nodes": held.nodes, "held_chances": held.chances} if held else {}
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +82,11 @@ class Examples:
         labels = graph.training_labels
         if labels is None or not len(labels.labelled):
             raise NodebenchError("A supervised method needs some labelled nodes to learn from.")
-        truth = (labels.members[labels.labelled] > 0).toarray().astype(np.float32)
-        return cls(labels.labelled, truth, graph.node_count)
+        return cls.among(labels, labels.labelled)
+
+    @classmethod
+    def among(cls, labels: Labels, nodes: np.ndarray) -> Self:
+        return cls(nodes, (labels.members[nodes] > 0).toarray().astype(np.float32), labels.members.shape[0])
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -102,11 +120,24 @@ class Examples:
         """The folds joined into fewer, for learners that are dear. `count` is 2 or 4."""
         return [self.fold_of % count == part for part in range(min(count, len(self)))]
 
+    @property
+    def checked(self) -> list[np.ndarray]:
+        """Folds for learners that hold examples out only to be calibrated: enough of them, at few fits."""
+        return self.parts(4) if len(self) < ENOUGH_CHECKED else self.folds[:1]
+
     def on_nodes(self, values: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The chosen examples' values at their nodes, and zeros elsewhere."""
         table = np.zeros((self.node_count, values.shape[1]), dtype=np.float32)
         table[self.nodes[chosen]] = values[chosen]
         return table
+
+    def held_out(self, predict: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> HeldOut | None:
+        """`predict` is given the mask of the examples that it may learn from, and the nodes to answer for."""
+        if len(self) < 2:
+            return None
+        asked = [self.nodes[fold] for fold in self.checked]
+        answers = [predict(~fold, nodes) for fold, nodes in zip(self.checked, asked, strict=True)]
+        return HeldOut(np.concatenate(asked), np.vstack(answers))
 
     def cross_fitted(
         self, predict: Callable[[np.ndarray], np.ndarray], folds: list[np.ndarray] | None = None
@@ -144,13 +175,22 @@ class Supervised(Method):
     uses_labels: ClassVar[bool] = True
 
     def fit(self, graph: Graph, seed: int) -> Chances:
-        return self.learn(graph, Examples.of(graph), seed)
+        fitted = self.learn(graph, Examples.of(graph), seed)
+        fitted.reads_features, fitted.reads_edges = self.has_features(graph), self.has_edges(graph)
+        return fitted
+
+    def has_features(self, graph: Graph) -> bool:
+        return False
+
+    def has_edges(self, graph: Graph) -> bool:
+        return True
 
     @abstractmethod
     def learn(self, graph: Graph, examples: Examples, seed: int) -> Chances: ...
 
     def restore(self, graph: Graph, arrays: Mapping[str, np.ndarray]) -> Chances:
-        return Chances(arrays["chances"])
+        held_out = HeldOut(arrays["held_nodes"], arrays["held_chances"]) if "held_nodes" in arrays else None
+        return Chances(arrays["chances"], held_out)
 
     def memory(self, graph: Graph) -> int:
         return 64 * graph.adjacency.nnz + 32 * graph.node_count * max(16, label_count(graph))

@@ -115,10 +115,10 @@ class Trainer:
         self.optimiser.step()
         return loss.item()
 
-    def logits(self, shown: np.ndarray) -> Tensor:
+    def logits(self, shown: np.ndarray) -> np.ndarray:
         self.model.eval()
         with torch.no_grad():
-            return self._logits(shown)
+            return self._logits(shown).cpu().numpy()
 
     def train(self, held: np.ndarray) -> None:
         """Learn from all examples but the held ones, and keep the weights that do best on those."""
@@ -130,7 +130,7 @@ class Trainer:
             if not np.isfinite(self.curves["loss"][-1]):
                 raise Diverged(f"The loss was not finite in epoch {epoch}.", self.curves)
             if held.any() and (epoch % CHECK_EVERY == 0 or epoch == epochs):
-                loss = self._loss(self.logits(~held), held).item()
+                loss = self._loss(self._tensor(self.logits(~held)), held).item()
                 self.curves["held-out loss"] += [loss] * (epoch - len(self.curves["held-out loss"]))
                 if loss < best:
                     best, kept = loss, deepcopy(self.model.state_dict())

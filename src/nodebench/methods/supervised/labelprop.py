@@ -29,12 +29,17 @@ class LabelPropagation(Supervised):
 
     def learn(self, graph: Graph, examples: Examples, seed: int) -> Chances:
         # A last column of ones measures how much of any labelled node arrives.
-        known = examples.on_nodes(np.column_stack([examples.truth, np.ones(len(examples))]))
-        arrived = diffused(normalised(graph.simple), known, self.alpha, self.rounds)
-        labels, total = arrived[:, :-1], arrived[:, -1:]
-        return Chances(np.where(total > 1e-30, labels / np.maximum(total, 1e-30), examples.shares).clip(0, 1))
+        known, step = np.column_stack([examples.truth, np.ones(len(examples))]), normalised(graph.simple)
+
+        def chances(shown: np.ndarray) -> np.ndarray:
+            arrived = diffused(step, examples.on_nodes(known, shown), self.alpha, self.rounds)
+            labels, total = arrived[:, :-1], arrived[:, -1:]
+            return np.where(total > 1e-30, labels / np.maximum(total, 1e-30), examples.shares).clip(0, 1)
+
+        held_out = examples.held_out(lambda shown, asked: chances(shown)[asked])
+        return Chances(chances(np.ones(len(examples), dtype=bool)), held_out)
 
     def seconds(self, graph: Graph) -> float:
         return (
-            3e-10 * self.rounds * (graph.adjacency.nnz + 4 * graph.node_count) * max(16, label_count(graph))
+            6e-10 * self.rounds * (graph.adjacency.nnz + 4 * graph.node_count) * max(16, label_count(graph))
         )

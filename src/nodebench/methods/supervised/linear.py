@@ -8,7 +8,7 @@ from nodebench.methods.features import encoded, encoded_width, encoding_seconds
 from nodebench.methods.supervised._inputs import adjacency_rows
 from nodebench.methods.supervised._ridge import Inputs, Ridge, sparse_ridge_scores
 from nodebench.methods.supervised._spreading import normalised, times, with_loops
-from nodebench.methods.supervised._supervised import Chances, Examples, ReadsFeatures, label_count
+from nodebench.methods.supervised._supervised import Chances, Examples, HeldOut, ReadsFeatures, label_count
 from nodebench.methods.supervised._weighing import Weighing, as_chances
 
 
@@ -37,7 +37,11 @@ class Linear(ReadsFeatures):
         else:
             scores = sparse_ridge_scores(adjacency_rows(graph), examples, self.penalty)
         weighing = Weighing.fit([scores[examples.nodes]], examples.truth, examples.exclusive)
-        return Chances(as_chances(weighing.logits([scores]), examples.exclusive))
+        chances = as_chances(weighing.logits([scores]), examples.exclusive)
+        return Chances(chances, HeldOut(examples.nodes, chances[examples.nodes]))
+
+    def has_edges(self, graph: Graph) -> bool:
+        return self.hops > 0 or not self.has_features(graph)
 
     def _smoothed(self, graph: Graph) -> np.ndarray:
         features, step = (

@@ -83,7 +83,10 @@ class Stack(ReadsFeatures):
         booster = Booster(
             chances, [opinion.scores for opinion in opinions if opinion.for_trees], traits, examples
         )
-        return Chances(booster.corrected(self.trees, self.learning_rate, self.leaves, seed))
+        return booster.corrected(self.trees, self.learning_rate, self.leaves, seed)
+
+    def has_edges(self, graph: Graph) -> bool:
+        return self.edges
 
     def _first_level(self, graph: Graph, examples: Examples) -> tuple[list[Opinion], np.ndarray]:
         """The opinions, and the traits of each node that the trees see too."""
@@ -138,9 +141,9 @@ class Stack(ReadsFeatures):
 def _from_network(network: Network, graph: Graph, examples: Examples, seed: int) -> Opinion:
     def predict(known: np.ndarray) -> np.ndarray:
         trainer = network.trained(graph, examples, ~known, seed)
-        logits = trainer.logits(np.ones_like(known)).cpu().numpy()
+        logits = trainer.logits(np.ones_like(known))
         held = examples.nodes[~known]
-        logits[held] = trainer.logits(known).cpu().numpy()[held]
+        logits[held] = trainer.logits(known)[held]
         return logits - logits.mean(axis=1, keepdims=True) * examples.exclusive
 
     return Opinion(examples.cross_fitted(predict, examples.parts(NETWORKS)))

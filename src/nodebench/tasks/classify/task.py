@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from nodebench.blocks import Block
-from nodebench.errors import NodebenchError
 from nodebench.graph import Dataset, Graph
 from nodebench.methods import Fitted
-from nodebench.methods.supervised._supervised import in_blocks
-from nodebench.tables import Columns, id_columns
-from nodebench.tasks.classify import findings, tables
+from nodebench.tables import Columns
+from nodebench.tasks.classify import answers, findings, tables
 from nodebench.tasks.classify.giveaways import refuse_giveaways
 from nodebench.tasks.classify.protocol import BY_LABELLING, GIVEN, Classify, labels_of, protocols_for
 from nodebench.tasks.classify.rule import Rule, gives_chances
@@ -63,27 +61,16 @@ class ClassifyTask(Task):
 
     def answer(self, served: Served, query: Query) -> Columns:
         """The `top` likeliest labels. By default: the likeliest, and where nodes have several, all likely enough."""
-        labels = served.dataset.labels
-        if not served.learnt or labels is None:
-            raise NodebenchError("This model cannot label nodes. Ask the dataset's classify model.")
-        rule, pieces = Rule.restore(served.learnt, labels), []
-        for block in in_blocks(len(query.nodes)):
-            chances = rule.chances(served.fitted, query.nodes[block])
-            order = np.argsort(-chances, axis=1, kind="stable")
-            counts = np.full(len(block), query.top) if query.top else rule.chosen(chances).sum(axis=1)
-            rows, ranks = np.nonzero(np.arange(order.shape[1]) < counts[:, None])
-            pieces.append((block[rows], ranks, order[rows, ranks], chances[rows, order[rows, ranks]]))
-        rows, ranks, found, scores = map(np.concatenate, zip(*pieces, strict=True))
-        asked, names = (
-            id_columns(served.dataset.graph, query.nodes[rows]),
-            np.array(labels.names, dtype=object),
-        )
-        answers = {"rank": ranks + 1, "label": names[found], "score": scores.astype(np.float32)}
-        return {"node": asked.pop("node")} | answers | asked
+        rows, found = answers.ranked(served, query.nodes, query.top)
+        return answers.with_ids(served.dataset.graph, query.nodes[rows], found)
 
-    def exports(self, served: Served, top: int) -> dict[str, Columns]:
-        """The labels predicted for the nodes that have none; for every node if all have one."""
-        return {"labels": self.answer(served, Query(nodes_to_label(served.dataset)))}
+    def exports(self, served: Served, top: int | None) -> dict[str, Columns]:
+        """Every node's predicted labels. `was_labelled` marks the nodes whose label was known."""
+        dataset, labels = served.dataset, labels_of(served.dataset)
+        nodes = answers.labellable(dataset)
+        rows, found = answers.ranked(served, nodes, top=None)
+        known = np.diff(labels.members.indptr)[nodes[rows]] > 0
+        return {"labels": answers.with_ids(dataset.graph, nodes[rows], found) | {"was_labelled": known}}
 
     def protocol_title(self, protocol_name: str) -> str:
         return (
@@ -106,12 +93,6 @@ class ClassifyTask(Task):
         if dataset.graph.features is not None and isinstance(winner.protocol, Classify):
             whole = winner.protocol.model_copy(update={"only": None})
             yield tables.inputs(dataset, whole, winner.metric, self.metric_title(winner.metric))
-
-
-def nodes_to_label(dataset: Dataset) -> np.ndarray:
-    everyone = np.arange(dataset.graph.node_count, dtype=np.int32)
-    unlabelled = np.setdiff1d(everyone, labels_of(dataset).labelled)
-    return unlabelled if len(unlabelled) else everyone
 
 
 TASK = ClassifyTask()

@@ -88,6 +88,15 @@ class Facts:
 
 
 @dataclass(frozen=True)
+class Use:
+    """A line on how to use a winner."""
+
+    name: str
+    text: str
+    code: bool = False
+
+
+@dataclass(frozen=True)
 class Card:
     """One task's verdict. `target` is the anchor of the section that has its details."""
 
@@ -97,6 +106,8 @@ class Card:
     target: str
     figure: str = ""
     interval: str = ""
+    about: str = ""
+    uses: Sequence[Use] = ()
     doubtful: bool = False
 
 

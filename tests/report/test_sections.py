@@ -214,10 +214,11 @@ def test_the_overview_ranks_methods_across_datasets():
 def test_given_verdicts_are_not_computed_again(monkeypatch):
     study = duel(a=0.2, b=0.9)
     verdicts = [decide(contest) for contest in study.contests]
-    expected = report.render(study), report.results_csv(study), report.render_overview([study])
+    expected = report.results_csv(study)
     monkeypatch.delattr(results, "decide")
-    given = report.render(study, None, verdicts), report.results_csv(study, verdicts)
-    assert (*given, report.render_overview([study], [verdicts])) == expected
+    assert report.results_csv(study, verdicts) == expected
+    assert table(report.render(study, None, verdicts), "Ranking").index.tolist() == ["a", "b"]
+    assert table(report.render_overview([study], [verdicts]), "Winners").Winner.tolist() == ["a"]
 
 
 def test_labels_with_one_member_are_listed():

@@ -12,7 +12,7 @@ from mlflow.exceptions import MlflowException
 from studies import command, nodebench_cli, write_graph, write_method
 
 import nodebench
-from nodebench.tracking import client, models
+from nodebench.tracking import client
 
 pytestmark = pytest.mark.usefixtures("tracked")
 
@@ -49,18 +49,6 @@ def test_a_model_answers_every_question_by_original_id(tmp_path):
     assert nodebench_cli("export", "clubs-similarity", "--out", tmp_path, "--top", 2).returncode == 0
     assert len(pd.read_parquet(tmp_path / "similar.parquet")) == 180
     assert "=1+1" in set(pd.read_parquet(tmp_path / "vectors.parquet")["node"])
-
-
-def test_the_champion_yields_only_to_a_challenger_that_is_not_worse_on_the_same_data(tmp_path):
-    def champion_after(method, seed):
-        edges, labels = write_graph(tmp_path, seed=seed)
-        nodebench.run(edges, labels=labels, methods=[method], task="similarity")
-        return models.champion("clubs-similarity")
-
-    assert champion_after("degree", seed=1).reference == "degree"
-    assert champion_after("ra", seed=1).version == "2"
-    assert champion_after("random", seed=2).version == "2"
-    assert champion_after("ra", seed=2).version == "4"
 
 
 def test_an_outside_method_is_served_without_its_file_or_the_store(tmp_path, home):

@@ -1,5 +1,9 @@
 """Registering each task's winner, and deciding whether it becomes the champion."""
 
+import json
+from dataclasses import dataclass
+
+from nodebench.datasets import versions
 from nodebench.digests import digest
 from nodebench.errors import NodebenchError
 from nodebench.methods import registry
@@ -11,55 +15,173 @@ from nodebench.study.judge.selection import select
 from nodebench.study.judge.verdict import Verdict, leading, not_worse
 from nodebench.study.plan import attachments
 from nodebench.study.plan.trial import EntryPlan, Trial
+from nodebench.study.records.record import Publication, StudyRecord
 from nodebench.study.run.groups import run_entries
 from nodebench.study.run.supervisor import Supervisor
-from nodebench.tracking import models
+from nodebench.tracking import client, models
+from nodebench.tracking.models import Published
 
 
 def publish(state: StudyState) -> list[str]:
-    """Says what happened to each task's model."""
-    if state.suite.paper:
-        return ["Nothing is published from this suite, since it selects on the reported data."]
-    verdicts = leading(state.verdicts)
-    return [_publish(state, verdict, verdict.winner) for verdict in verdicts if verdict.winner]
+    return [] if state.suite.paper else [publication.sentence for publication in publications(state)]
 
 
-def _publish(state: StudyState, verdict: Verdict, winner: EntryResult) -> str:
-    place = (verdict.task, verdict.protocol_name, winner.label)
-    entry = next(one for one in state.entries if (one.task, one.protocol_name, one.label) == place)
-    trial = entry.trials[0].model_copy(update={"params": winner.params, "steps": None})
-    name = models.model_name(state.request.dataset, verdict.task)
-    key = digest(trial.fit_key(state.dataset.graph), state.request.digest, verdict.task)
-    challenger = models.find(name, key) or packaging.register(
-        state.trial_log.experiment, name, trial, state.dataset, key=key, dataset_digest=state.request.digest
-    )
-    champion = models.champion(name)
-    if champion and (champion.reference, champion.params) != (trial.reference, trial.params):
-        holder = _defend(state, entry, champion)
-        if holder and not not_worse(winner, holder):
-            return (
-                f"{name} version {challenger.version} ({winner.label}) is registered, but the champion stays "
-                f"version {champion.version}: {holder.method} does better here ({holder.score.value:.3f} against "
-                f"{winner.score.value:.3f})."
-            )
-    models.crown(name, challenger)
-    return f"models:/{name}@champion is version {challenger.version} ({winner.label})."
+def publications(state: StudyState) -> list[Publication]:
+    """What became of each task's model. Of several verdicts in a task, the first with a winner counts."""
+    decisive: dict[str, Verdict] = {}
+    for verdict in leading(state.verdicts):
+        if verdict.winner:
+            decisive.setdefault(verdict.task, verdict)
+    return [_Succession(state, verdict).settle() for verdict in decisive.values()]
 
 
-def _defend(state: StudyState, rival: EntryPlan, champion: models.Published) -> EntryResult | None:
-    """The champion's method and settings, on the challenger's dataset version and splits."""
-    try:
-        method = registry.configure(attachments.find(champion.reference, rival.task), champion.params)
-    except NodebenchError:  # its package is gone, so there is nothing to compare with
-        return None
+def link_to_report(record: StudyRecord) -> None:
+    """A version links to the report of the latest study that published it."""
+    for publication in record.publications:
+        measured = {publication.version, publication.champion_version if publication.defended else ""}
+        for version in measured - {""}:
+            if client().get_model_version(publication.model, version).tags.get("study") != record.id:
+                client().set_model_version_tag(publication.model, version, "report", record.url)
+                client().update_model_version(publication.model, version, f"[The report]({record.url})")
+                client().set_model_version_tag(publication.model, version, "study", record.id)
+
+
+def is_older(dataset: str, first: str, second: str) -> bool:
+    """Whether the first of two versions was last seen before the second."""
+    places = {version.digest: place for place, version in enumerate(versions.history(dataset))}
+    return first in places and second in places and places[first] < places[second]
+
+
+@dataclass
+class _Succession:
+    """One task's challenger against its champion. A champion loses only to a finished comparison."""
+
+    state: StudyState
+    verdict: Verdict
+    challenger: Published | None = None
+    defended: bool = False
+
+    @property
+    def name(self) -> str:
+        return models.model_name(self.state.request.dataset, self.verdict.task)
+
+    def settle(self) -> Publication:
+        try:
+            sentence, failed = self._contest(), False
+        # A method's bug must not cost the study its record, or the other tasks their models.
+        except Exception as error:
+            sentence, failed = f"{self.name} could not be published: {type(error).__name__}: {error}", True
+        champion = models.champion(self.name)
+        if champion and not models.is_whole(champion):
+            sentence += f" The files of the champion, version {champion.version}, are gone."
+            champion = None
+        return Publication(
+            task=self.verdict.task,
+            model=self.name,
+            version=self.challenger.version if self.challenger else "",
+            champion_version=champion.version if champion else "",
+            champion_method=champion.tags.get("method", "") if champion else "",
+            champion_digest=champion.tags.get("dataset_digest", "") if champion else "",
+            defended=self.defended,
+            sentence=sentence,
+            failed=failed,
+        )
+
+    def _contest(self) -> str:
+        request, winner, champion = self.state.request, self.verdict.winner, models.champion(self.name)
+        if winner is None or not getattr(self.verdict, "publishable", True):
+            stays = f" The champion stays version {champion.version}." if champion else ""
+            return f"Nothing is published as {self.name}, since no method beats chance.{stays}"
+        trial = winning_trial(self.state, self.verdict)
+        self.challenger = challenger = self._register(trial, winner)
+        crowned = f"models:/{self.name}@champion is version {challenger.version} ({winner.label})."
+        registered = f"{self.name} version {challenger.version} ({winner.label}) is registered, but"
+        if champion and is_older(request.dataset, request.digest, champion.tags.get("dataset_digest", "")):
+            return f"{registered} the champion stays version {champion.version}, which has a newer graph."
+        is_rival = champion and (champion.reference, champion.params) != (trial.reference, trial.params)
+        if champion and is_rival and (reason := self._defence(champion, winner)):
+            return f"{registered} {reason}"
+        models.crown(self.name, challenger)
+        return crowned
+
+    def _defence(self, champion: Published, winner: EntryResult) -> str:
+        """Why the champion keeps its place, or nothing if it has lost. If it wins, it is fitted on this version."""
+        try:
+            trial, holder = self._measure(champion)
+        except NodebenchError as error:
+            return self._undecided(champion, str(error))
+        if not holder.finished:
+            return self._undecided(champion, holder.message.partition("\n")[0])
+        if not_worse(winner, holder):
+            return ""
+        kept = self._register(trial, holder)
+        models.crown(self.name, kept)
+        self.defended = True
+        return (
+            f"{holder.method} does better here ({holder.score.value:.3f} against {winner.score.value:.3f}) and "
+            f"stays the champion, as version {kept.version}, fitted on this graph."
+        )
+
+    def _undecided(self, champion: Published, cause: str) -> str:
+        if not models.is_whole(champion):
+            return ""
+        is_current = champion.tags.get("dataset_digest") == self.state.request.digest
+        graph = "" if is_current else " It still answers for an earlier graph."
+        return (
+            f"the champion stays version {champion.version}, since it could not be compared. {cause}{graph} "
+            "To replace it anyway, move the alias `champion` in MLflow."
+        )
+
+    def _measure(self, champion: Published) -> tuple[Trial, EntryResult]:
+        """The champion's method and settings on this study's cases. Its earlier figures count for nothing."""
+        if not champion.reference:
+            raise NodebenchError("It was not published by nodebench.")
+        fields = attachments.find(champion.reference, self.verdict.task).model_fields
+        # A later release of the method may have dropped a parameter.
+        params = {name: value for name, value in champion.params.items() if name in fields}
+        return _contender(self.state, self.verdict, champion.reference, params)
+
+    def _register(self, trial: Trial, result: EntryResult) -> Published:
+        state, verdict = self.state, self.verdict
+        version = state.request.digest
+        key = digest(trial.fit_key(state.dataset.graph), version, verdict.task, packaging.FORMAT)
+        published = models.find(self.name, key) or packaging.register(
+            state.trial_log.experiment, self.name, trial, state.dataset, key=key, dataset_digest=version
+        )
+        scores = {
+            "metric": verdict.metric,
+            "score": repr(result.score.value),
+            "interval": json.dumps([round(result.score.low, 4), round(result.score.high, 4)]),
+            "protocol": verdict.protocol_name,
+        }
+        for tag, value in scores.items() - published.tags.items():
+            client().set_model_version_tag(self.name, published.version, tag, value)
+        return published
+
+
+def _plan_of(state: StudyState, verdict: Verdict) -> EntryPlan:
+    place = (verdict.task, verdict.protocol_name, verdict.ranked[0].label)
+    return next(one for one in state.entries if (one.task, one.protocol_name, one.label) == place)
+
+
+def winning_trial(state: StudyState, verdict: Verdict) -> Trial:
+    params = verdict.ranked[0].params
+    return _plan_of(state, verdict).trials[0].model_copy(update={"params": params, "steps": None})
+
+
+def _contender(
+    state: StudyState, verdict: Verdict, reference: str, params: dict
+) -> tuple[Trial, EntryResult]:
+    rival = _plan_of(state, verdict)
+    method = registry.configure(attachments.find(reference, rival.task), params)
     first = state.request.options.seed
     trials = {}
     for theirs in rival.trials:
         seed = theirs.seed if theirs.stochastic else first + (theirs.protocol.split_number or 0)
-        ours = Trial.of(champion.reference, method, theirs.protocol, state.dataset, seed)
+        ours = Trial.of(reference, method, theirs.protocol, state.dataset, seed)
         trials[ours.key] = ours
     entry = rival.model_copy(update={"label": "champion", "trials": list(trials.values())})
     with Supervisor() as supervisor:
         run_entries([entry], state.trial_log, supervisor)
     (contest,) = assembly.contests([entry], state.trial_log, state.suite)
-    return select(contest)[0]
+    return entry.trials[0], select(contest)[0]

@@ -1,43 +1,68 @@
 """The report across datasets: winners and ranks."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 
 import pandas as pd
 
 from nodebench import tasks
-from nodebench.blocks import Block, Cell, Row, Section, Table, Text, number
+from nodebench.blocks import Block, Cell, Row, Section, Table, Text, Tone, number
 from nodebench.report import page
-from nodebench.report.results import Verdicts, verdicts_of
-from nodebench.report.sections.summary import tone_of
-from nodebench.report.wording import heading, interval, mlflow_link, protocol_title
+from nodebench.report.results import Verdicts, as_record
+from nodebench.report.wording import heading, interval, mlflow_link, moment, protocol_title
 from nodebench.study.judge.results import Study
-from nodebench.study.judge.verdict import Verdict, leading
+from nodebench.study.records.record import StudyRecord, VerdictRecord
 
-Entry = tuple[Study, Verdict]
+Decided = tuple[StudyRecord, VerdictRecord]
 SHADES = {"best": 0.8, "tied": 0.3}
 
 
-def render_overview(studies: Sequence[Study], verdicts: Sequence[Verdicts] | None = None) -> str:
-    """One HTML page for several datasets. `verdicts` has one list per study."""
-    by_task: dict[str, list[Entry]] = defaultdict(list)
-    for index, study in enumerate(studies):
-        for verdict in leading(verdicts_of(study, verdicts[index] if verdicts else None)):
-            by_task[verdict.task].append((study, verdict))
+def render_overview(
+    studies: Sequence[Study | StudyRecord],
+    verdicts: Sequence[Verdicts] | None = None,
+    *,
+    stale: Mapping[str, str] = {},
+) -> str:
+    """One HTML page for several datasets. `verdicts` has one list per study, and `stale` a reason by dataset."""
+    records = [as_record(study, verdicts[index] if verdicts else None) for index, study in enumerate(studies)]
+    by_task: dict[str, list[Decided]] = defaultdict(list)
+    for record in records:
+        for verdict in record.leading:
+            by_task[verdict.task].append((record, verdict))
     sections = [
         Section(task.name, task.title, list(_blocks(by_task[task.name])))
         for task in tasks.every()
         if by_task[task.name]
     ]
-    nothing = Section(
-        "empty", "No results yet", [Text(["Run a benchmark, and its dataset will appear here."])]
+    listing = (
+        _datasets(records, stale) if records else Text(["No results yet. Run a benchmark to see it here."])
     )
-    return page.html(
-        "All datasets", [f"{len(studies)} dataset{'s' * (len(studies) != 1)}"], sections or [nothing]
-    )
+    subtitle = [f"{len(records)} dataset{'s' * (len(records) != 1)}", f"as of {moment(datetime.now(UTC))}"]
+    return page.html("All datasets", subtitle, [Section("datasets", "Datasets", [listing]), *sections])
 
 
-def _blocks(entries: list[Entry]) -> Iterator[Block]:
+def _datasets(records: list[StudyRecord], stale: Mapping[str, str]) -> Table:
+    def state(record: StudyRecord) -> Cell:
+        if record.dataset in stale:
+            return Cell(f"Stale. {stale[record.dataset]}", tone="bad")
+        return Cell("Current" if record.complete else "Current, but some trials failed or did not run")
+
+    rows: list[Row] = [
+        [
+            Cell(record.dataset, link=record.url),
+            moment(record.created),
+            record.suite,
+            Cell(record.id, tone="muted"),
+            Cell(record.digest[:12], tone="muted"),
+            state(record),
+        ]
+        for record in records
+    ]
+    return Table("Main studies", ["Dataset", "Finished", "Suite", "Study", "Version", "State"], rows)
+
+
+def _blocks(decided: list[Decided]) -> Iterator[Block]:
     columns = [
         "Dataset",
         "Protocol",
@@ -50,50 +75,51 @@ def _blocks(entries: list[Entry]) -> Iterator[Block]:
         "Beats baselines",
     ]
     yield Table(
-        "Winners", columns, [_winner(*entry) for entry in entries], "Low and High bound a 95% interval."
+        "Winners", columns, [_winner(*each) for each in decided], "Low and High bound a 95% interval."
     )
-    decided = [(study, verdict) for study, verdict in entries if verdict.winner]
-    if decided:
-        yield from _ranks(decided)
+    if won := [(record, verdict) for record, verdict in decided if verdict.winner]:
+        yield from _ranks(won)
 
 
-def _winner(study: Study, verdict: Verdict) -> Row:
+def _winner(record: StudyRecord, verdict: VerdictRecord) -> Row:
     start: Row = [
-        Cell(study.name, link=mlflow_link(study.experiment_id)),
+        Cell(record.dataset, link=mlflow_link(record.experiment_id)),
         protocol_title(verdict.task, verdict.protocol_name),
     ]
     if verdict.winner is None:
         return [*start, Cell("no result", tone="bad"), *[""] * 6]
-    compared = any(each.finished and each.family == "baseline" for each in verdict.ranked)
     beats = (
-        "too few data" if verdict.too_few else "yes" if verdict.beats_baselines else "no" if compared else ""
+        "too few data" if verdict.too_few else {True: "yes", False: "no", None: ""}[verdict.beats_baselines]
     )
     winner: Row = [
         Cell(verdict.winner.label, tone="best"),
         heading(verdict.metric),
-        *interval(verdict.winner.score),
+        *interval(verdict.winner.test[verdict.metric]),
     ]
-    return [*start, *winner, ", ".join(each.label for each in verdict.tied), beats]
+    return [*start, *winner, ", ".join(verdict.tied), beats]
 
 
-def _ranks(entries: list[Entry]) -> Iterator[Table]:
-    finished = [{each.label: each for each in verdict.ranked if each.finished} for _, verdict in entries]
+def _tone(verdict: VerdictRecord, label: str) -> Tone:
+    return "best" if label == verdict.finished[0].label else "tied" if label in verdict.tied else ""
+
+
+def _ranks(won: list[Decided]) -> Iterator[Table]:
     scores = pd.DataFrame(
-        [{label: each.score.value for label, each in found.items()} for found in finished]
+        [{each.label: each.test[verdict.metric].value for each in verdict.finished} for _, verdict in won]
     ).T
     ranks = scores.round(12).rank(ascending=False)
     # Datasets differ in how many methods ran, so ranks are averaged as shares of the field.
     beaten = ((ranks.count() - ranks) / (ranks.count() - 1)).mean(axis=1)
     order = beaten.sort_values(ascending=False, kind="stable").index
-    studies = [study.name for study, _ in entries]
+    datasets = [record.dataset for record, _ in won]
     names = [
-        name if studies.count(name) == 1 else f"{name} ({study.suite}, {verdict.protocol_name})"
-        for name, (study, verdict) in zip(studies, entries, strict=True)
+        name if datasets.count(name) == 1 else f"{name} ({record.suite}, {verdict.protocol_name})"
+        for name, (record, verdict) in zip(datasets, won, strict=True)
     ]
 
     def cells(label: str, values: pd.DataFrame, form: str) -> Iterator[Cell]:
-        for (_, verdict), found, value in zip(entries, finished, values.loc[label], strict=True):
-            tone = tone_of(verdict, found.get(label))
+        for (_, verdict), value in zip(won, values.loc[label], strict=True):
+            tone = _tone(verdict, label)
             yield number(value, form, tone, SHADES.get(tone, 0.0))
 
     def totals(label: str) -> list[Cell]:
@@ -107,7 +133,7 @@ def _ranks(entries: list[Entry]) -> Iterator[Table]:
         "By test score; equal scores share a rank. Dark cells are winners, chosen on validation, and light ones "
         "are tied with them. A method is ranked only where it has a result.",
     )
-    titles = [f"{name}: {heading(verdict.metric)}" for name, (_, verdict) in zip(names, entries, strict=True)]
+    titles = [f"{name}: {heading(verdict.metric)}" for name, (_, verdict) in zip(names, won, strict=True)]
     yield Table(
         "Scores across datasets",
         ["Method", *titles],

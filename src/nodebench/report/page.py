@@ -11,7 +11,7 @@ from pathlib import Path
 import jinja2
 
 from nodebench import settings
-from nodebench.blocks import Section
+from nodebench.blocks import Figure, Section
 from nodebench.report.charts import THEME, VEGA_LITE
 from nodebench.report.exports import table_csv, table_latex
 from nodebench.store import FolderStore
@@ -59,7 +59,9 @@ def html(title: str, subtitle: Sequence[str], sections: Iterable[Section], mlflo
         for section in sections
         if (blocks := list(filter(None, section.blocks)))
     ]
-    scripts = [chart_library(), (TEMPLATES / "page.js").read_text(encoding="utf-8")]
+    has_charts = any(isinstance(block, Figure) for section in filled for block in section.blocks)
+    scripts = [chart_library()] if has_charts else []
+    scripts.append((TEMPLATES / "page.js").read_text(encoding="utf-8"))
     return _template().render(
         title=title,
         subtitle=subtitle,

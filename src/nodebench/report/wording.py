@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 from nodebench import tasks
 from nodebench.addresses import mlflow_runs
 from nodebench.blocks import Cell, Span, Tone, number
 from nodebench.study.judge.statistics import Estimate
+from nodebench.study.records.record import Figure
 
 
 def heading(name: str) -> str:
@@ -32,6 +34,10 @@ def plain(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def moment(when: datetime) -> str:
+    return f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
 def amount(value: float) -> Cell:
     """Seconds or megabytes, to about three digits."""
     return number(
@@ -39,7 +45,7 @@ def amount(value: float) -> Cell:
     )
 
 
-def interval(figure: Estimate, form: str = ".3f", tone: Tone = "") -> list[Cell]:
+def interval(figure: Estimate | Figure, form: str = ".3f", tone: Tone = "") -> list[Cell]:
     return [
         number(figure.value, form, tone),
         number(figure.low, form, "muted"),
@@ -55,8 +61,10 @@ def span(figure: Estimate, among: Iterable[Estimate], tone: Tone) -> Span:
     )
 
 
-def mlflow_link(experiment_id: str, run_id: str | None = None) -> str:
-    """The experiment's runs, or one of them. Empty for results that MLflow does not hold."""
+def mlflow_link(experiment_id: str, run_id: str | None = None, *, study: str = "") -> str:
+    """The experiment's runs, a study's, or one. Empty for results that MLflow does not hold."""
     if not experiment_id or run_id == "":
         return ""
+    if study:
+        return mlflow_runs(experiment_id, searchFilter=f"tags.study = '{study}'")
     return mlflow_runs(experiment_id, run_id) if run_id else mlflow_runs(experiment_id)

@@ -18,12 +18,21 @@ def encode(outcome: Outcome) -> bytes:
     about = vars(outcome) | {"format": FORMAT, "details": details}
     table = pa.Table.from_pandas(about.pop("table"), preserve_index=False)
     sink = pa.BufferOutputStream()
-    pq.write_table(table.replace_schema_metadata({_METADATA: json.dumps(about)}), sink, compression="zstd")
+    described = table.replace_schema_metadata({_METADATA: json.dumps(about)})
+    pq.write_table(described, sink, compression="zstd", write_page_checksum=True)
     return sink.getvalue().to_pybytes()
 
 
-def decode(data: bytes) -> Outcome:
-    table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+def decode(data: bytes) -> Outcome | None:
+    """None if the file is damaged."""
+    try:
+        return _decode(data)
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _decode(data: bytes) -> Outcome:
+    table = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True).read(use_threads=False)
     about = json.loads(table.schema.metadata[_METADATA])
     check_format(about.pop("format"), FORMAT, "This trial's result")
     details = about.pop("details", None) or _first_format_details(about.pop("examples", {}))

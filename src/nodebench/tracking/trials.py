@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from mlflow.entities import Run
+from pydantic_core import to_jsonable_python
 
 from nodebench.graph import Dataset
 from nodebench.study.judge.results import Outcome, Status, TrialResult
@@ -16,13 +18,13 @@ from nodebench.tracking.experiments import Experiment
 
 RESULTS = "results.parquet"
 MESSAGE_LENGTH = 1000
-SELECTION_TAGS = ("best", "best_iteration", "best_dim", "winner")
 
 
 @dataclass
 class _Record:
     run_id: str
     tags: dict[str, str]
+    seconds: float | None
     outcome: Outcome | None = field(default=None, repr=False)
 
     @property
@@ -42,7 +44,8 @@ class TrialLog:
         runs = [run for run in self.experiment.runs(**scope) if self._counts(run)]
         # MLflow cannot enforce unique keys: the newest finished run stands, or else the newest attempt.
         for run in sorted(runs, key=lambda run: (run.info.status == "FINISHED", run.info.end_time)):
-            self._records[run.data.tags["key"]] = _Record(run.info.run_id, run.data.tags)
+            seconds = _seconds(run.data.metrics)
+            self._records[run.data.tags["key"]] = _Record(run.info.run_id, run.data.tags, seconds)
 
     def _counts(self, run: Run) -> bool:
         return run.info.status in ("FINISHED", "FAILED") and run.info.end_time >= int(
@@ -51,7 +54,7 @@ class TrialLog:
 
     def is_settled(self, trial: Trial) -> bool:
         """Whether running it again would change nothing."""
-        record, options = self._records.get(trial.key), self.request.options
+        record, options = self._whole(trial), self.request.options
         if record is None or record.status is Status.FAILED:
             return False
         if record.status in (Status.FINISHED, Status.DIVERGED):
@@ -59,14 +62,26 @@ class TrialLog:
         budget = options.time_budget() if record.status is Status.OVER_TIME else options.memory_budget()
         return budget <= float(record.tags["budget"])
 
-    def result(self, trial: Trial) -> TrialResult | None:
+    def seconds(self, trial: Trial) -> float | None:
+        """What a finished trial took to fit and to query, at all its steps. This reads no artifact."""
         record = self._records.get(trial.key)
-        if record is None:
+        return record.seconds if record else None
+
+    def result(self, trial: Trial) -> TrialResult | None:
+        record = self._whole(trial)
+        return trial.result(self.graph, record.outcome, record.run_id) if record and record.outcome else None
+
+    def _whole(self, trial: Trial) -> _Record | None:
+        """The trial's record with its outcome read. One whose file is missing or damaged counts as never run."""
+        key = trial.key
+        record = self._records.get(key)
+        if record and record.outcome is None:
+            with suppress(FileNotFoundError):
+                record.outcome = outcomes.decode(self.experiment.read_artifact(record.run_id, RESULTS))
+        if record and record.outcome is None:
+            self._records.pop(key, None)
             return None
-        record.outcome = record.outcome or outcomes.decode(
-            self.experiment.read_artifact(record.run_id, RESULTS)
-        )
-        return trial.result(self.graph, record.outcome, record.run_id)
+        return record
 
     def record(self, trial: Trial, outcome: Outcome, artifacts: Mapping[str, bytes] = {}) -> None:
         protocol = trial.protocol
@@ -80,7 +95,8 @@ class TrialLog:
             "protocol": protocol.name,
             "status": outcome.status.value,
         }
-        if outcome.status is not Status.FINISHED:
+        finished = outcome.status is Status.FINISHED
+        if not finished:
             tags |= {"message": outcome.message[:MESSAGE_LENGTH], "budget": repr(outcome.budget)}
         split = {f"{trial.task}.{name}": value for name, value in protocol.model_dump(mode="json").items()}
         run_id = self.experiment.log(
@@ -90,28 +106,46 @@ class TrialLog:
             params={"method": trial.method, "seed": trial.seed} | trial.params | split,
             metrics=_metrics(trial, outcome),
             artifacts={RESULTS: outcomes.encode(outcome), **artifacts},
-            seconds=sum(outcome.fit_seconds[-1:]) + sum(outcome.query_seconds),
-            failed=outcome.status is not Status.FINISHED,
+            seconds=_total_seconds(outcome),
+            failed=not finished,
         )
-        self._records[trial.key] = _Record(run_id, tags, outcome)
+        self._records[trial.key] = _Record(
+            run_id, tags, _total_seconds(outcome) if finished else None, outcome
+        )
 
-    def mark_selection(self, tags_by_run: Mapping[str, Mapping[str, str]], among: Iterable[str]) -> None:
-        """Tag the selected runs, and untag those of the runs `among` that an earlier selection chose."""
-        records = {record.run_id: record for record in self._records.values()}
-        for run_id in set(among) & set(records):
-            old, new = records[run_id].tags, tags_by_run.get(run_id, {})
-            for name in set(SELECTION_TAGS) & set(old) - set(new):
-                self.experiment.client.delete_tag(run_id, name)
-            if changed := {name: value for name, value in new.items() if old.get(name) != value}:
-                self.experiment.set_tags(run_id, changed)
+
+def _total_seconds(outcome: Outcome) -> float:
+    return sum(outcome.fit_seconds[-1:]) + sum(outcome.query_seconds)
+
+
+def _seconds(metrics: Mapping[str, float]) -> float | None:
+    """Runs of the first format have only the last step's seconds."""
+    if "fit_seconds" not in metrics:
+        return None
+    return metrics.get("seconds", metrics["fit_seconds"] + metrics["query_seconds"])
 
 
 def _run_name(trial: Trial) -> str:
-    setting = [f"{name}={trial.params[name]}" for name in ("dim", "optimizer") if name in trial.params]
+    setting = [f"{name}={_short(value)}" for name, value in _swept(trial).items()]
     number, part = trial.protocol.split_number, "validation" if trial.protocol.retests() else "test"
     split = "" if number is None else f" {part} {number + 1}"
     seed = [f"seed={trial.seed}"] if trial.stochastic else []
     return f"{' '.join([trial.method, *setting, *seed])} | {trial.task}{split}"
+
+
+def _swept(trial: Trial) -> dict[str, object]:
+    """The parameters that tell a method's trials apart: those of its grid, and any that leave their default."""
+    kind = trial.kind()
+    return {
+        name: value
+        for name, value in trial.params.items()
+        if name != trial.steps
+        and (name in kind.grid or value != to_jsonable_python(kind.model_fields[name].default, fallback=str))
+    }
+
+
+def _short(value: object) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
 def _metrics(trial: Trial, outcome: Outcome) -> dict[str, list[float]]:
@@ -128,5 +162,5 @@ def _metrics(trial: Trial, outcome: Outcome) -> dict[str, list[float]]:
             list(outcome.fit_seconds),
             list(outcome.query_seconds),
         )
-        metrics["peak_mb"] = [outcome.peak_mb]
+        metrics["peak_mb"], metrics["seconds"] = [outcome.peak_mb], [_total_seconds(outcome)]
     return metrics

@@ -1,30 +1,35 @@
-"""What changed since the dataset's previous version."""
-
-from collections.abc import Sequence
+"""What changed since an earlier study, by what that study recorded."""
 
 from nodebench.blocks import Row, Section, Table, Text, Tone, number
 from nodebench.datasets.differences import changes
 from nodebench.graph import Dataset
-from nodebench.report.sections.summary import finished
-from nodebench.report.wording import contest_name, heading, interval
-from nodebench.study.judge.results import Study
-from nodebench.study.judge.statistics import Estimate
-from nodebench.study.judge.verdict import Verdict, decide
-
-LEAD = "Since the dataset's previous version. Each has its own queries and splits, so a small change may be noise."
+from nodebench.report.wording import contest_name, heading, interval, moment
+from nodebench.study.records.record import Figure, StudyRecord, VerdictRecord
 
 
-def section(study: Study, verdicts: Sequence[Verdict], previous: Study) -> Section:
-    contests = {(contest.task, contest.protocol_name): contest for contest in previous.contests}
+def section(
+    record: StudyRecord, dataset: Dataset, earlier: StudyRecord, earlier_dataset: Dataset | None
+) -> Section:
     lines, tables = [], []
-    for now in verdicts:
-        contest = contests.get((now.task, now.protocol_name))
-        before = decide(contest) if contest else None
-        lines.append(f"{contest_name(now.task, now.protocol_name)}: {_winner(before, now)}")
-        tables.append(_metrics(before, now) if before else None)
-    return Section(
-        "changes", "Changes", [Text(lines), _graph(previous.dataset, study.dataset), *tables], LEAD
+    for now in record.leading:
+        before = _counterpart(earlier, now)
+        comparable = before is not None and now.is_comparable(before) and record.paper == earlier.paper
+        lines.append(f"{contest_name(now.task, now.protocol_name)}: {_winner(before, now, comparable)}")
+        tables.append(_metrics(before, now) if before and comparable else None)
+    since = f"Since the main study of {moment(earlier.created)}"
+    if earlier.digest == record.digest:
+        return Section("changes", "Changes", [Text(lines), *tables], f"{since}, on the same data.")
+    lead = (
+        f"{since}, on version {earlier.digest[:12]} of the dataset. Each version has its own queries and splits, "
+        "so a small change may be noise."
     )
+    graph = _graph(earlier_dataset, dataset) if earlier_dataset else None
+    return Section("changes", "Changes", [Text(lines), graph, *tables], lead)
+
+
+def _counterpart(earlier: StudyRecord, now: VerdictRecord) -> VerdictRecord | None:
+    same = (one for one in earlier.verdicts if (one.task, one.protocol_name) == (now.task, now.protocol_name))
+    return next(same, earlier.decisive.get(now.task))
 
 
 def _graph(old: Dataset, new: Dataset) -> Table:
@@ -49,28 +54,35 @@ def _graph(old: Dataset, new: Dataset) -> Table:
     return Table("Changes in the graph", ["", "Before", "Added", "Removed", "Now"], rows, caption)
 
 
-def _winner(before: Verdict | None, now: Verdict) -> str:
-    if now.winner is None:
-        return "there is no result now."
-    if before is None or before.winner is None:
-        return f"{now.winner.label} wins; there was no result before."
-    old, new = before.winner, now.winner
-    figures = f"{heading(now.metric)} {old.test[now.metric].value:.3f} before, {new.score.value:.3f} now"
+def _winner(before: VerdictRecord | None, now: VerdictRecord, comparable: bool) -> str:
+    old, new = before and before.winner, now.winner
+    if new is None:
+        return f"there is no result now; {old.label} had won." if old else "there is no result now."
+    if before is None or old is None:
+        return f"{new.label} wins; that study had no result here."
+    if comparable and before.metric == now.metric:
+        values = old.test[now.metric].value, new.test[now.metric].value
+        figures = f"{heading(now.metric)} {values[0]:.3f} before, {values[1]:.3f} now"
+    else:
+        figures = "the figures were measured in another way then, and do not compare"
     if old.label == new.label:
         return f"the winner is still {new.label} ({figures})."
-    tied = ", though the two are tied" if any(each.label == old.label for each in now.tied) else ""
+    if old.label not in (entry.label for entry in now.finished):
+        return f"{old.label} had won, and has no result in this study, where {new.label} ranks first ({figures})."
+    tied = ", though the two are tied" if old.label in now.tied else ""
     return f"the winner changed from {old.label} to {new.label}{tied} ({figures})."
 
 
-def _metrics(before: Verdict, now: Verdict) -> Table | None:
-    earlier = {each.label: each.test for each in finished(before)}
-    kept = [each for each in finished(now) if each.label in earlier]
+def _metrics(before: VerdictRecord, now: VerdictRecord) -> Table | None:
+    earlier = {each.label: each.test for each in before.finished}
+    kept = [each for each in now.finished if each.label in earlier]
     if not kept:
         return None
     rows = [
         [each.label, heading(metric), *_change(earlier[each.label][metric].value, each.test[metric])]
         for metric in sorted(kept[0].test, key=lambda metric: metric != now.metric)
         for each in kept
+        if metric in earlier[each.label]
     ]
     return Table(
         f"{contest_name(now.task, now.protocol_name)}: before and now",
@@ -81,6 +93,6 @@ def _metrics(before: Verdict, now: Verdict) -> Table | None:
     )
 
 
-def _change(old: float, new: Estimate) -> Row:
+def _change(old: float, new: Figure) -> Row:
     tone: Tone = "good" if old < new.low else "bad" if old > new.high else ""
     return [number(old), *interval(new), number(new.value - old, "+.3f", tone)]

@@ -1,7 +1,6 @@
 """Accuracy along one parameter, with the others at their selected values."""
 
 from collections.abc import Iterator
-from math import isnan
 from typing import Any
 
 from nodebench.blocks import Block, Figure, Table, number
@@ -10,6 +9,7 @@ from nodebench.report.sections.summary import finished
 from nodebench.report.wording import heading, plain
 from nodebench.study.judge.entry_result import EntryResult
 from nodebench.study.judge.verdict import Verdict
+from nodebench.study.records import findings
 
 DRAWN = {"iterations": "iteration", "dim": "dimension d"}
 LISTED = {**DRAWN, "direction": "direction", "similarity": "similarity matrix"}
@@ -17,11 +17,11 @@ LISTED = {**DRAWN, "direction": "direction", "similarity": "similarity matrix"}
 
 def blocks(verdict: Verdict) -> Iterator[Block]:
     ranked = finished(verdict)
-    part = "test" if isnan(ranked[0].validation) else "validation"
+    part = findings.choosing_part(ranked[0])
     measured = f"{heading(verdict.metric)} on {part} data"
     drawn, tables = [], []
     for parameter, name in LISTED.items():
-        curves = {each: curve for each in ranked if len(curve := _curve(each, parameter, part)) > 1}
+        curves = {each: curve for each in ranked if len(curve := findings.curve(each, parameter)) > 1}
         if not curves:
             continue
         tables.append(_table(f"Accuracy by {name}", f"{measured}, the best in bold.", parameter, curves))
@@ -38,20 +38,6 @@ def blocks(verdict: Verdict) -> Iterator[Block]:
             "Accuracy by setting", drawn, "A ring marks each method's best. Other parameters stay as chosen."
         )
     yield from tables
-
-
-def _curve(entry: EntryResult, parameter: str, part: str) -> dict[Any, float]:
-    def others(params: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in params.items() if name != parameter}
-
-    chosen = others(entry.params)
-    return {
-        params[parameter]: score
-        for params, score in zip(entry.settings["params"], entry.settings[part], strict=True)
-        if isinstance(params.get(parameter), int | float | str)
-        and others(params) == chosen
-        and not isnan(score)
-    }
 
 
 def _table(title: str, caption: str, parameter: str, curves: dict[EntryResult, dict[Any, float]]) -> Table:

@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from nodebench import report, settings
+from nodebench import report, settings, tables
 from nodebench.datasets import registry, versions
 from nodebench.errors import NodebenchError
 from nodebench.store import open_store
@@ -43,9 +44,13 @@ def main(name: str) -> StudyRecord | None:
     return archive.main(name)
 
 
-def find(name: str, study_id: str | None = None) -> StudyRecord:
-    """Without an id, the main study."""
-    if study_id is None and (found := main(name)):
+def find(name: str, study_id: str | None = None, suite: str | None = None) -> StudyRecord:
+    """The study with this id, or the latest with this suite. The main study goes first wherever it fits."""
+
+    def fits(record: StudyRecord) -> bool:
+        return study_id in (None, record.id) and suite in (None, record.suite)
+
+    if (found := main(name)) and fits(found):
         return found
     known = studies(name)
     if not known:
@@ -53,9 +58,9 @@ def find(name: str, study_id: str | None = None) -> StudyRecord:
         raise NodebenchError(
             f"There is no report of {name!r}. `nodebench run` makes one; made so far: {made}."
         )
-    if found := next((record for record in known if record.id == study_id), None):
+    if found := next(filter(fits, known), None):
         return found
-    raise NodebenchError(f"{name} has no study {study_id!r}. `nodebench report {name} --history` lists them.")
+    raise NodebenchError(f"{name} has no such study. `nodebench report {name} --history` lists them.")
 
 
 def make_main(name: str, study_id: str) -> StudyRecord:
@@ -116,6 +121,11 @@ def read_file(record: StudyRecord, name: str) -> bytes:
         raise NodebenchError(f"{key} is gone. Run the study again to make it anew.") from None
     store.write(key, data)
     return data
+
+
+def copy_report(record: StudyRecord, folder: str | Path) -> None:
+    for name in (REPORT, RESULTS):
+        tables.save(f"{str(folder).rstrip('/')}/{name}", read_file(record, name))
 
 
 def overview_html() -> str:

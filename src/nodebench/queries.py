@@ -49,14 +49,13 @@ def require_nodes(graph: Graph, ids: Iterable[object] | None) -> np.ndarray:
     return nodes
 
 
-def neighbors(
-    fitted: Fitted, graph: Graph, nodes: np.ndarray, top: int, *, new_links: bool = False
-) -> Columns:
+def neighbors(fitted: Fitted, graph: Graph, nodes: np.ndarray, top: int, **choices: Any) -> Columns:
+    """The rows of each node's list. `choices` are those of `top_neighbors`."""
     if top < 1:
         raise NodebenchError(f"`top` must be at least 1, not {top}.")
     if len(nodes) * min(top, graph.node_count) > MAX_CELLS:
         raise NodebenchError(f"That is more than {MAX_CELLS:,} rows. Lower `top`, or name some nodes.")
-    best, scores = top_neighbors(fitted, graph, nodes, top, new_links=new_links)
+    best, scores = top_neighbors(fitted, graph, nodes, top, **choices)
     rows, ranks = np.nonzero(best >= 0)
     asked = id_columns(graph, nodes[rows])
     found = {"rank": ranks + 1, "neighbor": graph.ids[best[rows, ranks]], "score": scores[rows, ranks]}

@@ -21,8 +21,16 @@ EXAMPLE_METHODS = 5
 
 
 def answer(served: Served, query: Query, *, new_links: bool) -> Columns:
-    top = query.top or DEFAULT_TOP
-    return queries.neighbors(served.fitted, served.dataset.graph, query.nodes, top, new_links=new_links)
+    return queries.neighbors(
+        served.fitted,
+        served.dataset.graph,
+        query.nodes,
+        query.top or DEFAULT_TOP,
+        new_links=new_links,
+        tie_rank=served.learnt.get("tie_rank"),
+        exclude=query.exclude,
+        among=query.among,
+    )
 
 
 def examples(dataset: Dataset, graph: Graph, fitted: Fitted, *, new_links: bool) -> pd.DataFrame:

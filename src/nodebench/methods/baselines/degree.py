@@ -7,6 +7,8 @@ from nodebench.methods.contract import Fitted, Method
 
 
 class Popularity(Fitted):
+    thread_safe = True
+
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph.node_count)
         self.degrees = graph.degrees.astype(np.float32)

@@ -20,6 +20,8 @@ def _noise(sources: np.ndarray, targets: np.ndarray, keys: np.ndarray, scores: n
 
 
 class RandomScores(Fitted):
+    thread_safe = True
+
     def __init__(self, node_count: int, seed: int) -> None:
         super().__init__(node_count)
         self.keys = np.random.default_rng(seed).integers(2**64, size=node_count, dtype=np.uint64)

@@ -10,7 +10,7 @@ from scipy import sparse
 from nodebench.graph import Graph
 from nodebench.kernels.linalg.products import as_table, product
 from nodebench.kernels.pairs.pair_walks import PairWalks
-from nodebench.methods.contract import BLOCK_CELLS, Fitted, Method, Rows
+from nodebench.methods.contract import BLOCK_CELLS, Answer, Fitted, Method, Rows
 
 # A sparse cell costs several times a dense one, and the formulas make temporaries.
 SPARSE_BLOCK_CELLS = BLOCK_CELLS // 4
@@ -42,6 +42,13 @@ class LocalIndex(Method):
     def three_step_weight(self) -> float:
         return 0.0
 
+    @classmethod
+    def obstacle(cls, graph: Graph, answer: Answer) -> str | None:
+        has_three_steps = cls.three_step_weight is not LocalIndex.three_step_weight
+        if answer == "new_links" and graph.is_item is not None and not has_three_steps:
+            return "it counts common neighbours, and a user and an item have none"
+        return None
+
     def fit(self, graph: Graph, seed: int) -> Fitted:
         return LocalScores(self, graph)
 
@@ -50,6 +57,8 @@ class LocalIndex(Method):
 
 
 class LocalScores(Fitted):
+    thread_safe = True
+
     def __init__(self, index: LocalIndex, graph: Graph) -> None:
         super().__init__(graph.node_count)
         self.index, self.adjacency = index, graph.simple

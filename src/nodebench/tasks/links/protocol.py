@@ -1,133 +1,145 @@
-"""Link prediction: hide some edges, fit on the rest, and score the hidden ones against non-edges."""
+"""Link prediction: hide some edges, fit on the rest, and look for the hidden ones in each source's top 20."""
 
-from typing import Literal, get_args
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from nodebench.graph import Dataset, Graph
-from nodebench.methods import Diverged, Fitted
-from nodebench.tasks import lists
-from nodebench.tasks.jackknife import block_count, block_of, block_rows, block_table, whole_and_rests
-from nodebench.tasks.links.pairs import RIVALS
-from nodebench.tasks.links.splits import HIDDEN_SHARE, LinkSplit, hidden, link_split
+from nodebench.methods import Fitted, Method
+from nodebench.methods.candidates import returns_links
+from nodebench.methods.ranking import top_neighbors
+from nodebench.tasks import hits
+from nodebench.tasks.jackknife import block_count, block_rows, block_table
+from nodebench.tasks.links import choice, pair_metrics
+from nodebench.tasks.links.base import FEWEST_CASES, LinkProtocol
+from nodebench.tasks.links.kinds import Cut
+from nodebench.tasks.links.splits import LinkSplit, link_split
+from nodebench.tasks.links.timeline import HIDDEN_SHARE, periods
 from nodebench.tasks.protocol import Protocol
 
-SplitKind = Literal["random", "connected", "temporal", "given"]
-KINDS = get_args(SplitKind)
-FEWEST_PAIRS = 2
-HITS_AT = 5
+# The lists of each fit's last evaluation, which `details` describes without ranking again.
+_last_lists: WeakKeyDictionary[Fitted, tuple[hits.Wanted, np.ndarray]] = WeakKeyDictionary()
 
 
-class Links(Protocol):
-    """One part of one split. `test` trains on all but the test edges; `validation` hides a tenth of those too."""
+class Links(LinkProtocol):
+    """The test edges are set aside once. Each `validation` repeat hides a tenth of the others.
 
-    task = "links"
-    metrics = ("auc", "average_precision", "mrr", "hits_at_5")
-    seed_allowance = 1.5
-    preloads = ("scipy.sparse.csgraph",)
+    The table's `unknown_share` is the share of hidden edges left out because an end has no training edge.
+    """
 
-    kind: SplitKind = "random"
-    repeat: int = Field(0, ge=0)
-    part: Literal["validation", "test"] = "test"
-    max_pairs: int | None = Field(None, ge=10)
-    """Score at most this many of the hidden edges, and as many non-edges."""
+    version = 3
+    metrics = (*hits.METRICS, *pair_metrics.METRICS)
+
+    folds: int = Field(1, ge=1, le=2)
+    """How many disjoint sets of test edges there are."""
+    max_sources: int | None = Field(None, ge=10)
+    """Rank the candidates of at most this many sources."""
 
     @property
-    def name(self) -> str:
-        return self.kind
+    def cut(self) -> Cut:
+        return Cut(self.kind, self.part, self.repeat, self.folds)
 
     @property
     def overlap(self) -> float:
-        return HIDDEN_SHARE
-
-    @property
-    def split_number(self) -> int:
-        return self.repeat
+        return HIDDEN_SHARE if self.kind == "given" else 0.0
 
     def retests(self) -> list[Protocol]:
-        return [self.model_copy(update={"part": "test"})] if self.part == "validation" else []
+        return list(self._tests())
 
-    def reads(self, dataset: Dataset) -> Dataset:
-        return Dataset(dataset.graph, splits=dataset.splits)
+    def _tests(self) -> list["Links"]:
+        if self.part == "test":
+            return []
+        repeats = [self.repeat] if self.kind == "given" else range(self.folds)
+        return [self.model_copy(update={"part": "test", "repeat": repeat}) for repeat in repeats]
+
+    def notes(self, dataset: Dataset) -> list[str]:
+        notes = [choice.explanation(dataset, self.kind)]
+        if dataset.graph.directed and dataset.graph.is_item is None:
+            notes.append(
+                "Links are often returned here, so a node that links to the source is a candidate for it."
+                if returns_links(dataset.graph)
+                else "Links are seldom returned here, so a node that links to the source is no candidate for it."
+            )
+        return notes
+
+    def obstacle(self, dataset: Dataset) -> str | None:
+        graph = dataset.graph
+        if self.kind in ("temporal", "latest") and graph.times is None:
+            return f"The edges have no times, which a {self.kind} split needs."
+        if self.kind == "latest" and graph.is_item is None:
+            return "A latest split hides each user's latest edges, so it needs a user-item graph."
+        if self.kind == "temporal" and self.cut.period >= len(periods(graph)):
+            return self.too_few_edges()
+        return super().obstacle(dataset) or next(
+            filter(None, (each._shortage(dataset) for each in [*self._tests(), self])), None
+        )
+
+    def _shortage(self, dataset: Dataset) -> str | None:
+        if choice.surely_enough(dataset.graph, self.cut):
+            return None
+        split = self.split(dataset)
+        if len(split.edges) < FEWEST_CASES:
+            return self.too_few_edges()
+        return self.too_few_non_edges() if len(split.non_edges) < FEWEST_CASES else None
+
+    def seconds(self, dataset: Dataset, method: Method) -> float:
+        graph = dataset.graph
+        users = graph.node_count if graph.is_item is None else graph.node_count - int(graph.is_item.sum())
+        sources = min(users, 2 * HIDDEN_SHARE * graph.edge_count, self.max_sources or users)
+        # Most methods score a pair for far less than its row.
+        return sources * method.row_seconds(graph) + super().seconds(dataset, method) / 2
+
+    def split(self, dataset: Dataset) -> LinkSplit:
+        return link_split(dataset, self.cut, self.max_pairs, self.max_sources)
+
+    def evaluate(self, dataset: Dataset, fitted: Fitted) -> pd.DataFrame:
+        self.require(dataset)
+        split = self.split(dataset)
+        blocks = block_count(self.part, split.cases)
+        of_pairs = pair_metrics.figures(split, fitted, blocks)
+        lists = _lists(split, split.wanted, fitted)
+        _last_lists[fitted] = (split.wanted, lists)
+        figures = split.wanted.figures(lists, split.groups, blocks) | of_pairs
+        table = block_table([block_rows(self.part, self.repeat, split.cases, figures)])
+        return table.assign(unknown_share=split.unknown_share)
 
     def details(self, dataset: Dataset, graph: Graph, fitted: Fitted) -> dict[str, pd.DataFrame]:
         if self.part != "test" or self.repeat:
             return {}
-        return {"examples": lists.examples(dataset, graph, fitted, new_links=True)}
-
-    def obstacle(self, dataset: Dataset) -> str | None:
-        if self.kind == "temporal" and dataset.graph.times is None:
-            return "The edges have no times, which a temporal split needs."
-        if self.kind == "temporal" and self.repeat:
-            return "There is only one temporal split, so it cannot be repeated."
-        if self.kind == "given" and self.repeat >= len(dataset.splits):
-            return (
-                f"The dataset came with {len(dataset.splits)} link splits, so none has number {self.repeat}."
-            )
-        chosen = hidden(dataset, self.kind, self.repeat)
-        if min(map(len, chosen.edges.values())) < FEWEST_PAIRS:
-            which = {"connected": " outside a spanning forest", "temporal": " at distinct times"}.get(
-                self.kind, ""
-            )
-            return f"The graph has too few edges{which} to hide some for validation and others for testing."
-        if min(map(len, chosen.non_edges.values())) < FEWEST_PAIRS:
-            return "The graph has too few non-edges to score hidden edges against."
-        return None
-
-    def split(self, dataset: Dataset) -> LinkSplit:
-        self.require(dataset)
-        return link_split(dataset, self.kind, self.repeat, self.part, self.max_pairs)
-
-    def training_graph(self, dataset: Dataset) -> Graph:
-        return self.split(dataset).training
-
-    def evaluate(self, dataset: Dataset, fitted: Fitted) -> pd.DataFrame:
         split = self.split(dataset)
-        row, column = np.nonzero(split.rivals >= 0)
-        rival_pairs = np.column_stack([split.edges[split.ranked[row], 0], split.rivals[row, column]])
-        # One call, so that a method that scores by rows computes each source's row once.
-        scores = fitted.pairs(*np.concatenate([split.edges, split.non_edges, rival_pairs]).T.copy())
-        if np.isnan(scores).any():
-            raise Diverged("Some link scores are not numbers.", fitted.curves)
-        edges, non_edges, scored = np.split(scores, np.cumsum([len(split.edges), len(split.non_edges)]))
-        rivals = np.full(split.rivals.shape, np.nan)
-        rivals[row, column] = scored
-
-        cases = min(len(edges), len(non_edges))
-        blocks = block_count(self.part, cases)
-        figures = _separation(edges, non_edges, blocks) | _ranking(edges[split.ranked], rivals, blocks)
-        return block_table([block_rows(self.part, self.repeat, cases, figures)])
+        wanted, lists = _last_lists.pop(fitted, (None, None))
+        if lists is None or wanted is not split.wanted:
+            lists = _lists(split, split.wanted, fitted)
+        tables = super().details(dataset, graph, fitted) | {
+            "sources": _by_source(split.wanted, lists, graph),
+            "offered": _offered(split, lists),
+        }
+        if len(split.cold.queries):
+            tables["cold"] = _by_source(split.cold, _lists(split, split.cold, fitted), graph)
+        return tables
 
 
-def _separation(edges: np.ndarray, non_edges: np.ndarray, blocks: int) -> dict[str, np.ndarray]:
-    """AUC, with a tie as a half, and average precision."""
-    levels, level_of = np.unique(-np.concatenate([edges, non_edges]), return_inverse=True)
+def _lists(split: LinkSplit, wanted: hits.Wanted, fitted: Fitted) -> np.ndarray:
+    return top_neighbors(
+        fitted, split.training, wanted.queries, hits.LENGTH, new_links=True, candidates=split.candidates
+    )[0]
 
-    def counts(levels_of_kind: np.ndarray) -> np.ndarray:
-        cells = block_of(len(levels_of_kind), blocks) * len(levels) + levels_of_kind
-        return whole_and_rests(np.bincount(cells, minlength=blocks * len(levels)).reshape(blocks, -1))
 
-    true, false = counts(level_of[: len(edges)]), counts(level_of[len(edges) :])
-    true_so_far, false_so_far = true.cumsum(axis=1), false.cumsum(axis=1)
-    all_true, all_false = true_so_far[:, -1], false_so_far[:, -1]
-    precision = true_so_far / np.maximum(true_so_far + false_so_far, 1)
-    return {
-        "auc": np.vecdot(false, 2 * true_so_far - true) / (2 * all_true * all_false),
-        "average_precision": np.vecdot(true, precision) / all_true,
+def _by_source(wanted: hits.Wanted, lists: np.ndarray, graph: Graph) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"node": wanted.queries, "degree": graph.degrees[wanted.queries]} | wanted.by_query(lists)
+    )
+
+
+def _offered(split: LinkSplit, lists: np.ndarray) -> pd.DataFrame:
+    """One row on what the lists hold, right or wrong."""
+    listed, degrees, candidates = lists[lists >= 0], split.training.degrees, split.candidates
+    row = {
+        "filled": len(listed) / lists.size,
+        "coverage": len(np.unique(listed)) / np.count_nonzero(candidates.offered == candidates.crosses),
+        "degree": np.median(degrees[listed]) if len(listed) else np.nan,
+        "hidden_degree": np.median(degrees[split.wanted.targets]),
     }
-
-
-def _ranking(edges: np.ndarray, rivals: np.ndarray, blocks: int) -> dict[str, np.ndarray]:
-    """Each edge's rank among its rivals (NaN where missing), averaged over every order of the ties."""
-    ahead = (rivals > edges[:, None]).sum(axis=1)
-    level = (rivals == edges[:, None]).sum(axis=1) + 1
-    harmonic = np.concatenate([[0], np.cumsum(1 / np.arange(1, RIVALS + 2))])
-    per_edge = {
-        "mrr": (harmonic[ahead + level] - harmonic[ahead]) / level,
-        "hits_at_5": np.clip((HITS_AT - ahead) / level, 0, 1),
-    }
-    block = block_of(len(edges), blocks)
-    sizes = whole_and_rests(np.bincount(block))
-    return {name: whole_and_rests(np.bincount(block, values)) / sizes for name, values in per_edge.items()}
+    return pd.DataFrame([row])

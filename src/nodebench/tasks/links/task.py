@@ -1,13 +1,16 @@
 """The links task."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, cast, get_args
 
 from nodebench.blocks import Block
 from nodebench.errors import NodebenchError
 from nodebench.graph import Dataset
 from nodebench.tables import Columns
-from nodebench.tasks import lists
-from nodebench.tasks.links.protocol import KINDS, Links
+from nodebench.tasks import hits, lists
+from nodebench.tasks.links import choice, paper
+from nodebench.tasks.links.kinds import Kind
+from nodebench.tasks.links.protocol import Links
 from nodebench.tasks.protocol import Protocol
 from nodebench.tasks.task import Design, Query, Scored, Served, Task
 
@@ -20,20 +23,19 @@ class LinksTask(Task):
     splits_cap = "link_splits"
 
     title = "Link prediction"
-    explanation = "Do hidden edges score above pairs that are not linked?"
+    explanation = (
+        "Some edges are hidden from each method. NDCG@20 and recall@20 ask whether they come up among a node's "
+        "20 best new links; AUC asks whether they score above pairs that are not linked."
+    )
     cases = "hidden edges"
-    metric_titles = {"auc": "AUC", "mrr": "MRR"}
+    metric_titles = {"auc": "AUC", "mrr": "MRR", **hits.TITLES}
 
     def protocols(self, dataset: Dataset, design: Design) -> list[Protocol]:
-        if unknown := [kind for kind in design.kinds if kind not in KINDS]:
-            raise NodebenchError(f"A link split is one of {', '.join(KINDS)}, not {unknown[0]!r}.")
-        repeats = {"temporal": 1, "given": min(design.splits, len(dataset.splits) or 1)}
-        part = "test" if design.paper else "validation"
-        return [
-            Links.model_validate({"kind": kind, "repeat": repeat, "part": part, "max_pairs": design.sample})
-            for kind in design.kinds or [_suitable_kind(dataset)]
-            for repeat in range(repeats.get(kind, design.splits))
-        ]
+        kinds = [_checked(kind) for kind in design.kinds] or [choice.suitable_kind(dataset)]
+        return [protocol for kind in kinds for protocol in _protocols(dataset, design, kind)]
+
+    def read_protocol(self, fields: Mapping[str, Any]) -> Protocol:
+        return Links(**fields) if "folds" in fields else paper.PaperLinks(**fields)
 
     def answer(self, served: Served, query: Query) -> Columns:
         return lists.answer(served, query, new_links=True)
@@ -55,10 +57,21 @@ class LinksTask(Task):
         return lists.example_tables(graph, ranked, "Likeliest new links of", caption, is_edge)
 
 
-def _suitable_kind(dataset: Dataset) -> str:
-    if dataset.splits:
-        return "given"
-    return "random" if Links(kind="temporal").obstacle(dataset) else "temporal"
+def _checked(kind: str) -> Kind:
+    if kind not in get_args(Kind):
+        raise NodebenchError(f"A link split is one of {', '.join(get_args(Kind))}, not {kind!r}.")
+    return cast(Kind, kind)
+
+
+def _protocols(dataset: Dataset, design: Design, kind: Kind) -> list[Protocol]:
+    repeats = range(choice.validation_repeats(dataset, kind, design.splits))
+    if design.paper and kind in paper.KINDS:
+        return [paper.PaperLinks(kind=kind, repeat=repeat, max_pairs=design.sample) for repeat in repeats]
+    shared = Links(kind=kind, max_pairs=design.sample, max_sources=design.sample)
+    if design.paper:
+        return [shared]
+    validation = {"part": "validation", "folds": choice.test_folds(dataset.graph, kind)}
+    return [shared.model_copy(update=validation | {"repeat": repeat}) for repeat in repeats]
 
 
 TASK = LinksTask()

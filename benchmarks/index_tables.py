@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.harness import print_table
 from nodebench import datasets
 from nodebench.methods import registry
-from nodebench.tasks.links.protocol import Links
+from nodebench.tasks.links.paper import PaperLinks
 
 GRAPHS = ("usair", "ns", "pb", "yeast", "router")
 INDICES = ("cn", "jaccard", "aa", "ra", "pa", "lp", "katz", "mlnp")
@@ -17,7 +17,7 @@ SPLITS = {"given": 10, "connected": 50}
 def measure(name: str, kind: str) -> Sequence[str]:
     dataset, aucs = datasets.load(name).dataset, []
     for repeat in range(SPLITS[kind]):
-        protocol = Links(kind=kind, repeat=repeat, part="test")
+        protocol = PaperLinks(kind=kind, repeat=repeat)
         fits = (registry.create(index).fit(protocol.training_graph(dataset), 0) for index in INDICES)
         aucs.append([protocol.summarise(protocol.evaluate(dataset, fit))["test"]["auc"] for fit in fits])
     return [name, *(f"{100 * auc:.2f}" for auc in np.mean(aucs, axis=0))]

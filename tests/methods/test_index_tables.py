@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from nodebench import datasets
 from nodebench.methods import registry
-from nodebench.tasks.links.protocol import Links
+from nodebench.tasks.links.paper import PaperLinks
 
 FIXED_METHODS = ("cn", "jaccard", "pa", "aa", "ra")
 FIXED = {
@@ -29,7 +29,7 @@ CONNECTED = {
 def mean_aucs(name, kind, methods, splits=10):
     dataset, aucs = datasets.load(name).dataset, []
     for repeat in range(splits):
-        split = Links(kind=kind, repeat=repeat, part="test").split(dataset)
+        split = PaperLinks(kind=kind, repeat=repeat).split(dataset)
         pairs = np.concatenate([split.edges, split.non_edges])
         truth = np.arange(len(pairs)) < len(split.edges)
         fits = (registry.create(method).fit(split.training, 0) for method in methods)

@@ -2,27 +2,34 @@ from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
-from evaluation.cases import Table, random_graph
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import average_precision_score, roc_auc_score
+from tasks.cases import Table, random_graph
 
 from nodebench.datasets import load
 from nodebench.errors import NodebenchError
 from nodebench.graph import Dataset, GivenSplit, Graph
 from nodebench.methods import Diverged
+from nodebench.methods.candidates import returns_links
 from nodebench.methods.checks import AWKWARD_GRAPHS
-from nodebench.methods.registry import create
+from nodebench.methods.registry import create, find
+from nodebench.study.judge.statistics import Sample, difference
+from nodebench.tasks.links.kinds import hide
+from nodebench.tasks.links.paper import PaperLinks
 from nodebench.tasks.links.protocol import Links
+from nodebench.tasks.links.task import TASK
+from nodebench.tasks.task import Design, Query, Served
 
-KINDS = ("random", "connected", "temporal", "given")
+KINDS = ("random", "connected", "temporal", "latest", "given")
 PARTS = ("validation", "test")
 
 
-def unordered(pairs):
-    return {frozenset(pair) for pair in np.asarray(pairs).tolist()}
+def ordered(pairs):
+    return set(map(tuple, np.asarray(pairs).tolist()))
 
 
 def arcs(graph):
@@ -40,15 +47,38 @@ def score(protocol, dataset, name):
     return protocol.summarise(protocol.evaluate(dataset, fitted))[protocol.part]
 
 
+def default_test(dataset):
+    return TASK.protocols(dataset, Design())[0].retests()[0]
+
+
+def timed(rows, **reading):
+    columns = ["source", "target", "time", "weight"][: len(rows[0])]
+    return load(pd.DataFrame(rows, columns=columns), **reading).dataset
+
+
+def citations(papers=400):
+    """Each paper cites five earlier ones of its own field, in the year that it appears."""
+    rng = np.random.default_rng(0)
+    rows = [
+        (paper, cited, 1990 + paper // 20)
+        for paper in range(60, papers)
+        for cited in rng.choice(np.arange(paper % 10, paper, 10), 5, replace=False)
+    ]
+    return timed(rows, directed=True)
+
+
 @st.composite
-def datasets(draw):
+def datasets(draw, two_sides=None):
     """With loops, reciprocal edges, times and a given split; some directed, some user-item."""
     rng = np.random.default_rng(draw(st.integers(0, 10_000)))
-    nodes, directed, two_sides = draw(st.integers(14, 40)), draw(st.booleans()), draw(st.booleans())
+    nodes, directed = draw(st.integers(18, 40)), draw(st.booleans())
+    two_sides = two_sides or draw(st.booleans())
     is_item = np.arange(nodes) % 2 == 1 if two_sides else None
-    pairs = rng.integers(nodes, size=(draw(st.integers(60, 120)), 2))
-    pairs = pairs[pairs.sum(axis=1) % 2 == 1] if two_sides else pairs
-    graph = Graph.from_pairs([*pairs, *pairs[::3, ::-1]], directed=directed, nodes=range(nodes))
+    pairs = rng.integers(nodes, size=(draw(st.integers(80, 120)), 2))
+    returned = pairs[:: draw(st.sampled_from([3, 50])), ::-1]
+    if two_sides:
+        pairs, returned = pairs % (nodes - nodes % 2) // 2 * 2 + [0, 1], []
+    graph = Graph.from_pairs([*pairs, *returned], directed=directed, nodes=range(nodes))
     moments = rng.integers(30, size=(nodes, nodes)).astype(float)
     times = (moments if directed else np.maximum(moments, moments.T))[*arcs(graph).T]
     free = [(a, b) for a, b in combinations(range(nodes), 2) if (a + b) % 2 and not graph.simple[a, b]]
@@ -57,33 +87,44 @@ def datasets(draw):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=40)
-@given(datasets())
-def test_no_hidden_pair_reaches_a_fit_and_negatives_are_sound(kind, dataset):
-    assume(Links(kind=kind).obstacle(dataset) is None)
-    graph = dataset.graph
-    validation, test = (Links(kind=kind, part=part).split(dataset) for part in PARTS)
-    assert not unordered(validation.edges) & unordered(test.edges)
-    assert not unordered(negatives(validation)) & unordered(negatives(test))
+@settings(max_examples=25)
+@given(st.data(), st.integers(1, 2))
+def test_no_hidden_edge_reaches_a_fit_and_negatives_are_sound(kind, data, folds):
+    dataset = data.draw(datasets(two_sides=kind == "latest"))
+    graph, repeats = dataset.graph, range(1 if kind == "given" else 2)
+    validations = [Links(kind=kind, part="validation", repeat=repeat, folds=folds) for repeat in repeats]
+    assume(not any(each.obstacle(dataset) for each in validations))
+    tests = validations[0].retests()
+    assert validations[-1].retests() == tests
 
-    for split, gone in ((test, test.edges), (validation, [*test.edges, *validation.edges])):
-        for direction in ("in", "out", "both"):
-            assert not unordered(arcs(split.training.oriented(direction))) & unordered(gone)
-        if kind != "temporal":
-            assert unordered(arcs(split.training)) == unordered(arcs(graph)) - unordered(gone)
+    def links(pairs):
+        return ordered(pairs if graph.directed else np.sort(pairs))
+
+    tested = [links(hide(dataset, each.cut)[1]) for each in tests]
+    assert sum(map(len, tested)) == len(set().union(*tested)), "the folds are disjoint"
+    for protocol in validations:
+        split = protocol.split(dataset)
+        assert not (links(split.edges) | links(arcs(split.training))) & set().union(*tested)
+        assert not links(negatives(split)) & links(negatives(tests[0].split(dataset)))
+
+    for protocol in [*validations, *tests]:
+        split = protocol.split(dataset)
+        assert not links(arcs(split.training)) & links(split.edges)
         if not graph.directed:
             assert (split.training.adjacency != split.training.adjacency.T).nnz == 0
-        assert graph.adjacency[*split.edges.T].all()
-        assert not unordered(negatives(split)) & unordered(arcs(graph))
+        assert not links(negatives(split)) & links(arcs(graph))
         assert np.not_equal(*negatives(split).T).all()
-        assert len(unordered(split.non_edges)) == len(split.non_edges)
         if graph.is_item is not None:
             assert np.not_equal(*graph.is_item[negatives(split)].T).all()
+        if kind != "given":
+            assert graph.adjacency[*split.edges.T].all()
+            assert split.candidates.allows(*split.edges.T).all()
+            assert split.training.degrees[np.concatenate([split.edges, negatives(split)])].all()
 
 
 @given(datasets())
 def test_a_connected_split_keeps_every_component_whole(dataset):
-    protocol = Links(kind="connected", part="validation")
+    protocol = Links(kind="connected", part="validation", folds=2)
     assume(protocol.obstacle(dataset) is None)
     before, after = (
         connected_components(each.simple)[0] for each in (dataset.graph, protocol.training_graph(dataset))
@@ -102,19 +143,97 @@ def test_a_temporal_split_trains_only_on_the_past(part, dataset):
     assert split.training.times.max() < min(when[tuple(arc)] for arc in split.edges.tolist())
 
 
+@pytest.mark.parametrize(
+    ("kind", "reading"), [("temporal", {}), ("temporal", {"directed": True}), ("latest", {"bipartite": True})]
+)
+def test_a_repeated_edge_weighs_only_its_events_before_the_cut(kind, reading):
+    rng = np.random.default_rng(0)
+    ends = rng.integers(25, size=(400, 2)) + np.array([0, 25])
+    rows = [(*pair, time, 2.0) for time, pair in enumerate(ends.tolist())]
+    dataset = timed(rows, **{"bipartite": False} | reading)
+    training, hidden = hide(dataset, Links(kind=kind).cut)
+    first_hidden = pd.Series(dataset.graph.adjacency.astype(float)._with_data(dataset.graph.times)[*hidden.T])
+    cuts = first_hidden.groupby(hidden[:, 0]).min()
+    expected = np.zeros(training.adjacency.shape)
+    for source, target, time, weight in rows:
+        user, item = training.locate([str(source)])[0], training.locate([str(target)], items=True)[0]
+        if time < (cuts.min() if kind == "temporal" else cuts[user]):
+            expected[user, item] += weight
+    assert np.array_equal(np.triu(training.adjacency.toarray()), expected)
+    assert training.events.weights.sum() == expected.sum() > 2 * training.edge_count
+
+
+def test_a_user_item_graph_with_times_hides_each_users_latest_edges():
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"u{user}", f"i{item}", 100 * user + place)
+        for user in range(300)
+        for place, item in enumerate(rng.choice(200, 20, replace=False))
+    ]
+    dataset = timed(rows, bipartite=True)
+    protocol = default_test(dataset)
+    split, ids = protocol.split(dataset), dataset.graph.ids
+    assert protocol.kind == "latest"
+    assert ordered(ids[split.edges]) == {(user, item) for user, item, time in rows if time % 100 >= 18}
+
+
+def test_where_new_edges_belong_to_new_nodes_the_split_is_random_and_says_why():
+    dataset = citations()
+    protocol = default_test(dataset)
+    assert protocol.kind == "random"
+    assert "100% of the latest edges belong to new nodes" in protocol.notes(dataset)[0]
+    assert score(protocol, dataset, "ra")["ndcg_at_20"] > 5 * score(protocol, dataset, "random")["ndcg_at_20"]
+
+
+def test_a_citing_paper_is_no_candidate_but_a_follower_is():
+    cited = citations().graph
+    followed = Graph.from_pairs([*arcs(cited), *arcs(cited)[::2, ::-1]], directed=True)
+
+    def share_of_first_answers_that_link_back(graph):
+        answers = TASK.answer(Served(Dataset(graph), create("katz").fit(graph, 0)), Query(np.arange(400), 1))
+        return graph.adjacency[graph.locate(answers["neighbor"]), graph.locate(answers["node"])].mean()
+
+    assert share_of_first_answers_that_link_back(cited) == 0
+    assert share_of_first_answers_that_link_back(followed) > 0.5
+    split = Links().split(Dataset(followed))
+    assert split.training.adjacency[*split.edges[:, ::-1].T].mean() > 0.4
+
+
+@pytest.mark.parametrize("kind", ["random", "temporal"])
+def test_returning_every_test_edge_does_not_change_the_candidates(kind):
+    rng = np.random.default_rng(0)
+    pairs = np.unique(np.sort(rng.integers(300, size=(3000, 2))), axis=0)
+    rows = np.column_stack([pairs, rng.permutation(len(pairs))])
+    dataset = timed(rows.tolist(), directed=True, bipartite=False)
+    hidden = ordered(dataset.graph.ids[hide(dataset, Links(kind=kind).cut)[1]].astype(int))
+    back = [[target, source, time] for source, target, time in rows.tolist() if (source, target) in hidden]
+    assert not returns_links(timed(rows.tolist() + back, directed=True).graph)
+
+
 def test_splits_hide_a_tenth_and_depend_only_on_the_graph_and_the_number():
-    first, again = (Dataset(Graph.from_pairs(pairwise(range(1001)))) for _ in range(2))
-    assert [len(Links(part=part).split(first).edges) for part in PARTS] == [90, 100]
+    first, again = (
+        Dataset(Graph.from_pairs(list(combinations(range(200), 2))[::19][:1000])) for _ in range(2)
+    )
+    assert [len(hide(first, Links(part=part).cut)[1]) for part in PARTS] == [90, 100]
     assert np.array_equal(Links().split(first).edges, Links().split(again).edges)
     assert np.array_equal(negatives(Links().split(first)), negatives(Links().split(again)))
-    assert unordered(Links().split(first).edges) != unordered(Links(repeat=1).split(first).edges)
+    assert ordered(Links().split(first).edges) != ordered(Links(repeat=1).split(first).edges)
 
-    sampled = Links(max_pairs=30).split(first)
-    assert (len(sampled.edges), len(sampled.non_edges), sampled.training.edge_count) == (30, 30, 900)
+    sampled = Links(max_pairs=30, max_sources=20).split(first)
+    assert (len(sampled.edges), len(sampled.non_edges), len(sampled.wanted.queries)) == (30, 30, 20)
+    assert sampled.training.edge_count == 900
+
+
+def test_only_a_small_graph_gets_a_second_test_fold():
+    folds = [
+        len(TASK.protocols(Dataset(random_graph(900, edges)), Design())[0].retests())
+        for edges in (3000, 6000)
+    ]
+    assert folds == [2, 1]
 
 
 @pytest.mark.parametrize("part", PARTS)
-def test_metrics_match_scikit_learn_and_a_naive_ranking(part):
+def test_pair_metrics_match_scikit_learn_and_a_naive_ranking(part):
     dataset, protocol = Dataset(random_graph(80, 500, directed=True)), Links(part=part)
     scores = np.random.default_rng(0).integers(6, size=(80, 80)) + 2 * dataset.graph.adjacency.toarray()
     split = protocol.split(dataset)
@@ -130,7 +249,35 @@ def test_metrics_match_scikit_learn_and_a_naive_ranking(part):
         "mrr": np.mean([np.mean(1 / ranks) for ranks in possible_ranks]),
         "hits_at_5": np.mean([np.mean(ranks <= 5) for ranks in possible_ranks]),
     }
-    assert protocol.summarise(protocol.evaluate(dataset, Table(scores))) == {part: pytest.approx(expected)}
+    figures = protocol.summarise(protocol.evaluate(dataset, Table(scores)))[part]
+    assert {name: figures[name] for name in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("nodes", [1500, 150])
+def test_on_random_graphs_nothing_beats_chance(nodes):
+    wins, aucs = [], []
+    for seed in range(20):
+        pairs = np.random.default_rng(seed).integers(nodes, size=(1500, 2))
+        dataset, protocol = Dataset(Graph.from_pairs(pairs)), Links()
+        training = protocol.training_graph(dataset)
+        # What gave the hidden edges away: a node without a training edge had to own one.
+        lonely = Table(np.add.outer(*[1 / (1 + training.degrees)] * 2))
+        fits = [create("random").fit(training, seed), lonely, create("degree").fit(training, 0)]
+        chance, *others = (
+            Sample(protocol.evaluate(dataset, fit).assign(seed=0), protocol, fit is fits[0]) for fit in fits
+        )
+        gaps = [difference(other, chance, "ndcg_at_20") for other in others]
+        wins += [gap.low > 0 for gap in gaps]
+        aucs.append(others[0].rows["auc"].mean())
+    assert np.mean(wins) <= 0.05
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.025)
+
+
+def test_the_published_recall_on_lastfm_and_no_common_neighbours_there(mirror):
+    dataset = load("lastfm").dataset
+    assert score(default_test(dataset), dataset, "lp")["recall_at_20"] == pytest.approx(0.222, abs=0.001)
+    names = ("cn", "aa", "ra", "jaccard", "lp", "mlnp", "katz", "pa")
+    assert [name for name in names if TASK.obstacle(find(name), dataset)] == ["cn", "aa", "ra", "jaccard"]
 
 
 def test_degree_wins_against_uniform_negatives_but_not_against_matched_ones(mirror):
@@ -139,59 +286,48 @@ def test_degree_wins_against_uniform_negatives_but_not_against_matched_ones(mirr
     assert figures["hits_at_5"] <= 5 / 21, "chance, among 21 candidates"
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("usair", (93.83, 90.82, 88.59, 95.12, 95.85)),
-        ("ns", (93.79, 93.80, 67.72, 93.82, 93.83)),
-        ("pb", (91.71, 87.26, 90.08, 92.02, 92.16)),
-        ("yeast", (89.05, 88.96, 82.32, 89.11, 89.14)),
-        ("router", (55.63, 55.58, 46.39, 55.64, 55.63)),
-    ],
-)
-def test_given_splits_give_the_known_aucs(mirror, name, expected):
-    dataset, methods = load(name).dataset, ("cn", "jaccard", "pa", "aa", "ra")
-    aucs = [
-        [score(Links(kind="given", repeat=r), dataset, method)["auc"] for method in methods]
-        for r in range(10)
-    ]
-    assert 100 * np.mean(aucs, axis=0) == pytest.approx(expected, abs=0.01)
+@pytest.mark.parametrize(("name", "expected"), [("usair", 95.85), ("router", 55.63)])
+def test_given_splits_keep_their_known_aucs(mirror, name, expected):
+    dataset = load(name).dataset
+    aucs = [score(Links(kind="given", repeat=repeat), dataset, "ra")["auc"] for repeat in range(10)]
+    assert 100 * np.mean(aucs) == pytest.approx(expected, abs=0.01)
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [("usair", (95.4, 97.3, 91.5)), ("ns", (99.2, 99.2, 72.8)), ("yeast", (91.3, 91.4, 86.3))],
-)
-def test_connected_splits_give_an_independent_implementations_aucs(mirror, name, expected):
-    dataset, splits = load(name).dataset, [Links(kind="connected", repeat=repeat) for repeat in range(10)]
-    aucs = [[score(split, dataset, method)["auc"] for method in ("cn", "ra", "pa")] for split in splits]
-    assert 100 * np.mean(aucs, axis=0) == pytest.approx(expected, abs=1)
+def test_the_paper_suite_and_old_results_keep_auc():
+    dataset = Dataset(random_graph(80, 500))
+    (protocol,) = TASK.protocols(dataset, Design(splits=1, paper=True, kinds=["connected"]))
+    old = TASK.read_protocol({"kind": "temporal", "repeat": 0, "part": "validation", "max_pairs": None})
+    assert protocol.primary_metric(dataset) == old.primary_metric(dataset) == "auc"
+    for each in (protocol, Links(part="validation", folds=2)):
+        assert TASK.read_protocol(each.model_dump()) == each
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("shape", AWKWARD_GRAPHS)
 def test_tiny_graphs_get_a_reason(shape, kind):
     dataset = Dataset(AWKWARD_GRAPHS[shape]())
-    with pytest.raises(NodebenchError, match=r"too few edges|no times|none has number 0"):
-        Links(kind=kind).training_graph(dataset)
+    for protocol in TASK.protocols(dataset, Design(splits=1, kinds=[kind])):
+        with pytest.raises(NodebenchError, match=r"too few edges|no times|none has number 0"):
+            protocol.training_graph(dataset)
 
 
 def test_other_obstacles():
     complete, path = Graph.from_pairs(combinations(range(30), 2)), Graph.from_pairs(pairwise(range(99)))
     at_once = Dataset(replace(path, times=np.ones(path.adjacency.nnz)))
-    assert "non-edges" in Links().obstacle(Dataset(complete))
-    assert "spanning forest" in Links(kind="connected").obstacle(Dataset(path))
+    for protocol in (Links, PaperLinks):
+        assert "non-edges" in protocol().obstacle(Dataset(complete))
+        assert "spanning forest" in protocol(kind="connected").obstacle(Dataset(path))
     assert "distinct times" in Links(kind="temporal").obstacle(at_once)
-    assert "only one" in Links(kind="temporal", repeat=1).obstacle(at_once)
+    assert "user-item" in Links(kind="latest").obstacle(at_once)
+    couples = Graph.from_pairs(np.arange(20_000).reshape(-1, 2))
+    assert "keep an edge" in Links().obstacle(Dataset(couples))
 
 
 def test_a_nearly_complete_graph_uses_the_non_edges_that_it_has():
     dataset = Dataset(Graph.from_pairs(list(combinations(range(60), 2))[20:]))
     assert sum(len(Links(part=part).split(dataset).non_edges) for part in PARTS) == 20
-    assert (
-        Links().summarise(Links().evaluate(dataset, Table(dataset.graph.simple.toarray())))["test"]["auc"]
-        == 1
-    )
+    perfect = Links().summarise(Links().evaluate(dataset, Table(dataset.graph.simple.toarray())))["test"]
+    assert (perfect["auc"], perfect["ndcg_at_20"]) == pytest.approx((1, 1))
 
 
 def test_scores_that_are_not_numbers_are_no_result():

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from evaluation.cases import Table, labelled, random_graph
 from hypothesis import given
 from hypothesis import strategies as st
+from tasks.cases import Table, labelled, random_graph
 
 from nodebench.errors import NodebenchError
 from nodebench.graph import Dataset

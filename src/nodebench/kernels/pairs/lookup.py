@@ -28,7 +28,7 @@ def _mix(rows: np.ndarray, columns: np.ndarray, salt: int, draws: np.ndarray) ->
 
 
 def _flat(nodes: np.ndarray) -> np.ndarray:
-    return np.require(nodes.ravel(), np.int32, ["C_CONTIGUOUS", "WRITEABLE"])
+    return nodes.astype(np.int32).ravel()
 
 
 def entries_of(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

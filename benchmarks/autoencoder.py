@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
-from nodebench.tasks.classify import Classify
 from scipy import sparse
 
 from benchmarks.embedding_table import warm_up
@@ -15,6 +14,7 @@ from nodebench import datasets
 from nodebench.graph import Dataset, Graph, Labels, compact
 from nodebench.kernels import threads
 from nodebench.methods import Fitted, registry
+from nodebench.tasks.classify import Classify
 
 GROUPS = 10
 WITHIN_GROUP = 0.8

@@ -118,6 +118,7 @@ def run(
     from nodebench.pipeline import local
     from nodebench.store import open_store
     from nodebench.study.plan.request import Options, checked_options
+    from nodebench.study.run.progress import Progress
 
     chosen = {key: keywords.pop(key) for key in Options.model_fields if key in keywords}
     if "task" in keywords:
@@ -130,7 +131,7 @@ def run(
     if threads is not None and threads < 1:
         raise NodebenchError(f"`threads` must be at least 1, not {threads}.")
     request = local.submit(graph, keywords, checked_options(**chosen), name, accept_changes)
-    done = local.run(request, local.Progress(), workers=threads, out=out, publish=publish)
+    done = local.run(request, Progress(), workers=threads, out=out, publish=publish)
     return Result(
         request.dataset,
         report.results_table(done.state.study, done.state.verdicts),

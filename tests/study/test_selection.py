@@ -4,7 +4,7 @@ import pytest
 from study.made_up import contest, lost, trial
 
 from nodebench.study.judge.results import Status
-from nodebench.study.judge.selection import chosen_trial, select
+from nodebench.study.judge.selection import by_validation, select
 from nodebench.tasks.classify.protocol import Classify
 from nodebench.tasks.links.protocol import Links
 from nodebench.tasks.similarity.protocol import Similarity
@@ -12,6 +12,10 @@ from nodebench.tasks.similarity.protocol import Similarity
 
 def entry(trials, **options):
     return select(contest({"entry": trials}, **options))[0]
+
+
+def chosen_trial(trials, metric):
+    return next((trial for trial, _ in by_validation(trials, metric)), None)
 
 
 def test_validation_chooses_the_setting_and_step_and_test_reports_it():
@@ -44,7 +48,7 @@ def test_seeds_are_averaged_and_ties_go_to_the_lowest():
     assert chosen_trial(trials, "precision").params["dim"] == 64
 
 
-def test_each_classification_split_reports_its_own_choice():
+def test_the_figure_is_that_of_the_setting_that_ships():
     def run(dim, validation, test):
         scores = {("validation", r): [validation[r]] for r in (0, 1)} | {
             ("test", r): [test[r]] for r in (0, 1)
@@ -53,8 +57,7 @@ def test_each_classification_split_reports_its_own_choice():
 
     result = entry([run(8, (0.6, 0.1), (0.2, 0.9)), run(16, (0.5, 0.5), (0.9, 0.4))])
     assert result.params == {"dim": 16}
-    assert result.split_params == {0: {"dim": 8}, 1: {"dim": 16}}
-    assert result.score.value == pytest.approx(0.3)
+    assert result.score.value == pytest.approx(0.65)
     assert result.trials[0].params == result.params
 
 
@@ -62,15 +65,16 @@ def link(part, repeat, value, **params):
     return trial({(part, repeat): [value]}, protocol=Links(part=part, repeat=repeat), seed=repeat, **params)
 
 
-def test_links_are_tested_only_at_each_splits_choice():
+def test_a_setting_that_was_not_tested_is_not_reported():
     first = [link("validation", 0, 0.8, dim=8), link("validation", 0, 0.7, dim=16)]
     second = [link("validation", 1, 0.5, dim=8), link("validation", 1, 0.9, dim=16)]
-    assert [chosen_trial(split, "auc") for split in (first, second)] == [first[0], second[1]]
+    assert chosen_trial([*first, *second], "auc").params == {"dim": 16}
     assert entry([*first, *second]).status == Status.SKIPPED
 
-    result = entry([*first, *second, link("test", 0, 0.6, dim=8), link("test", 1, 0.8, dim=16)])
-    assert (result.params, result.score.value) == ({"dim": 16}, pytest.approx(0.7))
-    assert result.settings["test"].isna().all()
+    result = entry([*first, *second, link("test", 0, 0.6, dim=8)])
+    assert (result.params, result.score.value) == ({"dim": 8}, pytest.approx(0.6))
+    result = entry([*first, *second, link("test", 0, 0.6, dim=8), link("test", 0, 0.4, dim=16)])
+    assert (result.params, result.score.value) == ({"dim": 16}, pytest.approx(0.4))
 
 
 def test_a_setting_that_ran_only_on_an_easy_split_does_not_win():

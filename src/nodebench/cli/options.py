@@ -30,7 +30,7 @@ AcceptChangesOption = Annotated[
     bool, Option("--accept-changes", help="Take a new version even if much of the graph is gone.")
 ]
 DryRunOption = Annotated[
-    bool, Option("--dry-run", help="Show the missing trials and their memory; run nothing.")
+    bool, Option("--dry-run", help="Show the missing trials with their time and memory; run nothing.")
 ]
 
 
@@ -54,9 +54,15 @@ class Studying:
     seeds: Annotated[int | None, Option(min=1, help="How many seeds a stochastic method gets.")] = None
     splits: Annotated[int | None, Option(min=1, help="How many link and classification splits.")] = None
     link_split: Annotated[str | None, Option(help="random, connected, temporal or given.")] = None
-    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="The budget of each trial.")] = None
-    memory_limit: Annotated[float | None, Option(metavar="GB", help="The budget of each trial.")] = None
+    budget: Annotated[
+        str | None, Option(metavar="TIME", help="End the study within this time, such as 90s, 10m or 2h.")
+    ] = None
+    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="The most for each trial.")] = None
+    memory_limit: Annotated[float | None, Option(metavar="GB", help="The most for each trial.")] = None
     force: Annotated[bool, Option("--force", help="Run finished trials again.")] = False
+    main: Annotated[
+        bool, Option("--main", help="Make this the dataset's main study, even if it covers less.")
+    ] = False
 
     def options(self) -> "Options":
         from nodebench.study.plan.request import checked_options

@@ -1,6 +1,7 @@
 """What commands show. Messages go to standard error, and are never read as markup."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,9 @@ def describe(summary: Mapping[str, Any]) -> str:
         if summary["labels"]
         else "no labels"
     )
+    for field, name in (("features", "feature(s)"), ("node_splits", "node split(s)")):
+        if summary.get(field):
+            labels += f"; {summary[field]:,} {name}"
     found = [f"{what.replace('_', ' ')}: {count:,}" for what, count in summary["cleaned"].items() if count]
     lines = [f"{summary['nodes']:,} nodes, {summary['edges']:,} edges, {', '.join(kinds)}; {labels}"]
     return "\n".join([*lines, *(f"  {line}" for line in (*found, *summary["notes"]))])
@@ -35,26 +39,30 @@ def describe(summary: Mapping[str, Any]) -> str:
 
 def show_plan(preview: "Preview") -> None:
     """One line per setting and task, with the trials (seeds and splits) that are missing."""
-    rows: dict[tuple[str, str, str], tuple[int, int]] = {}
-    for trial, estimate in preview.missing:
-        peers = [other.params for other, _ in preview.missing if other.method == trial.method]
-        swept = [name for name, value in trial.params.items() if any(other[name] != value for other in peers)]
-        setting = (trial.task, trial.method, " ".join(f"{name}={trial.params[name]}" for name in swept))
-        rows[setting] = (rows.get(setting, (0, 0))[0] + 1, estimate)
+    from nodebench.durations import duration
+
+    values: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+    for trial, *_ in preview.missing:
+        for name, value in trial.params.items():
+            values[trial.task, trial.method, name].add(str(value))
+    estimates: dict[tuple[str, str, str], list[tuple[int, float]]] = defaultdict(list)
+    for trial, memory, seconds in preview.missing:
+        swept = [name for name in trial.params if len(values[trial.task, trial.method, name]) > 1]
+        setting = " ".join(f"{name}={trial.params[name]}" for name in swept)
+        estimates[trial.task, trial.method, setting].append((memory, seconds))
+
+    def line(setting: tuple[str, str, str]) -> tuple[str, ...]:
+        memories, times = zip(*estimates[setting], strict=True)
+        remark = "skipped: too large" if max(memories) > preview.budget else ""
+        return (*setting, str(len(times)), duration(sum(times)), f"{max(memories) / 2**20:,.0f} MB", remark)
+
     print(f"{preview.dataset}: {len(preview.missing):,} trials to run, {preview.settled:,} done")
-    lines = [
-        (
-            *setting,
-            str(count),
-            f"{estimate / 2**20:,.0f} MB",
-            "skipped: too large" * (estimate > preview.budget),
-        )
-        for setting, (count, estimate) in sorted(rows.items(), key=lambda row: row[0][:2])
-    ]
-    if lines:
-        print(table(("task", "method", "setting", "trials", "memory", ""), lines))
+    if estimates:
+        lines = map(line, sorted(estimates, key=lambda setting: setting[:2]))
+        print(table(("task", "method", "setting", "trials", "time", "memory", ""), lines))
         print(
-            f"A trial may use {preview.budget / 2**30:.3g} GB. Each link split adds a refit of the chosen setting."
+            f"Times are estimates for one core. A trial may use {preview.budget / 2**30:.3g} GB. "
+            "A setting that is chosen on splits of its own is then fitted again for the test."
         )
     for note in preview.notes:
         print(note)

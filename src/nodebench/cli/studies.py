@@ -1,5 +1,6 @@
 """Commands that benchmark a graph without servers, and read what was benchmarked."""
 
+import time
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -18,6 +19,7 @@ from nodebench.errors import NodebenchError
 
 OutOption = Annotated[str, Option(metavar="DIR", help="The folder to write to.")]
 DEFAULT_OUT = "nodebench-out"
+INTERRUPTED = 130
 
 
 def run(
@@ -32,6 +34,7 @@ def run(
     dry_run: DryRunOption = False,
 ) -> None:
     """Benchmark a graph without servers; write report.html and results.csv."""
+    started = time.time()
     from nodebench import datasets
     from nodebench.cli.progress import TerminalProgress
     from nodebench.datasets import versions
@@ -41,17 +44,17 @@ def run(
     if dry_run:
         output.show_plan(steps.preview(datasets.load(graph, **reading.given()), options, name))
         return
-    request = local.submit(graph, reading.given(), options, name, accept_changes)
+    request = local.submit(graph, reading.given(), options, name, accept_changes, started)
     output.say(f"{request.dataset}: {output.describe(versions.history(request.dataset)[-1].summary)}")
     progress = TerminalProgress()
     with progress.bar:
         done = local.run(request, progress, workers=threads, out=out, publish=publish)
-    if not progress.total:
+    if not progress.done and not options.budget:
         output.say("Every trial was already done.")
     print(*done.finished.verdict, sep="\n")
     for line in (*done.published, *done.finished.failures, f"Report: {out.rstrip('/')}/report.html"):
         output.say(line)
-    raise Exit(1 if done.finished.failures else 0)
+    raise Exit(INTERRUPTED if done.state.stopped_early else 1 if done.finished.failures else 0)
 
 
 def add(

@@ -7,6 +7,8 @@ from typing import Self
 
 from numba.core import event
 
+from nodebench.kernels import threads
+
 _running: ContextVar[tuple["Clock", ...]] = ContextVar("clocks", default=())
 
 
@@ -17,6 +19,8 @@ def charge(seconds: float) -> None:
 
 
 class Clock:
+    """On several threads it sums their time, so that the figure compares with those from one."""
+
     seconds = 0.0
 
     def __enter__(self) -> Self:
@@ -24,11 +28,12 @@ class Clock:
         self._exits.callback(_running.reset, _running.set((*_running.get(), self)))
         # Numba holds this lock both to compile and to load from its cache.
         self._exits.enter_context(event.install_timer("numba:compiler_lock", self._refund))
-        self._start = time.perf_counter()
+        self._now = time.perf_counter if threads.count() == 1 else time.process_time
+        self._start = self._now()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.seconds += time.perf_counter() - self._start
+        self.seconds += self._now() - self._start
         self._exits.close()
 
     def _refund(self, seconds: float) -> None:

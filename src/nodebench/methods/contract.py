@@ -13,6 +13,7 @@ from scipy import sparse
 
 from nodebench.errors import NodebenchError
 from nodebench.graph import Direction, Graph
+from nodebench.methods.newcomer import Newcomer
 
 Rows: TypeAlias = np.ndarray | sparse.csr_array
 Curves = Mapping[str, Sequence[float]]
@@ -84,6 +85,13 @@ class Fitted(ABC):
     def chances(self, nodes: np.ndarray) -> np.ndarray:
         """Each node's chance of each training label, for methods that answer `chances`."""
         raise NotImplementedError
+
+    def newcomer(self, node: Newcomer, answer: Answer) -> np.ndarray | None:
+        """The one row that a node outside the graph would have: scores against every node, a vector, or chances.
+
+        None leaves it to the general rule, a weighted mean over the known nodes most like it.
+        """
+        return None
 
     def batches(self, queries: np.ndarray) -> Iterator[slice]:
         """Slices of `queries` whose rows fit in a block. Override where rows are sparse."""

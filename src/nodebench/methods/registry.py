@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import pkgutil
 from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
@@ -19,10 +20,11 @@ ENTRY_POINTS = "nodebench.methods"
 def _built_in() -> dict[str, list[str]]:
     """Each name's modules. Methods that give different answers may share a name, as the two `stack`s do."""
     modules: dict[str, list[str]] = {}
-    for file in sorted(Path(__file__).parent.glob("*/[!_]*.py")):
-        modules.setdefault(file.stem.replace("_", "-"), []).append(
-            f"{__package__}.{file.parent.name}.{file.stem}"
-        )
+    folder = Path(__file__).parent
+    for family in (found.name for found in pkgutil.iter_modules([str(folder)]) if found.ispkg):
+        for name in (found.name for found in pkgutil.iter_modules([str(folder / family)])):
+            if not name.startswith("_"):
+                modules.setdefault(name.replace("_", "-"), []).append(f"{__package__}.{family}.{name}")
     return modules
 
 

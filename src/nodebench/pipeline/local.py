@@ -1,5 +1,6 @@
 """The pipeline without servers: the same steps in a row, with a local pool for the trials."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,23 +12,10 @@ from nodebench.kernels import threads
 from nodebench.pipeline import Stage, in_order, reporting, steps
 from nodebench.pipeline.state import StudyState
 from nodebench.store import open_store
-from nodebench.study.judge.results import Outcome
 from nodebench.study.plan.request import Options, Request, prepare
-from nodebench.study.plan.trial import Trial
 from nodebench.study.run import pool
-
-
-class Progress:
-    """Told what a run is doing. This one says nothing."""
-
-    def waiting(self, name: str) -> None:
-        """Another run has the dataset."""
-
-    def planned(self, trials: int) -> None:
-        """This many more trials are about to run."""
-
-    def ran(self, trial: Trial, outcome: Outcome) -> None:
-        """Called from the pool's threads."""
+from nodebench.study.run.groups import left_to_run
+from nodebench.study.run.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -38,37 +26,52 @@ class Done:
 
 
 def submit(
-    graph: Any, reading: Mapping[str, Any], options: Options, name: str | None, accept_changes: bool
+    graph: Any,
+    reading: Mapping[str, Any],
+    options: Options,
+    name: str | None,
+    accept_changes: bool,
+    started: float | None = None,
 ) -> Request:
-    """Check the options, then ingest the graph."""
-    options = prepare(options)
-    in_files = all(
-        isinstance(part, str | Path) for part in (graph, reading.get("labels", "")) if part is not None
-    )
+    """Check the options, then ingest the graph. A budget counts from `started`, which by default is now."""
+    started, options = started or time.time(), prepare(options)
+    parts = (graph, reading.get("labels"), reading.get("features"))
+    in_files = all(isinstance(part, str | Path) for part in parts if part is not None)
     source = versions.source_of(str(graph), **reading) if in_files else datasets.load(graph, **reading)
     version = steps.ingest(source, name, accept_changes)
-    return Request(dataset=version.name, digest=version.digest, options=options)
+    return Request(dataset=version.name, digest=version.digest, options=options, started=started)
 
 
 def run(
     request: Request, progress: Progress, *, workers: int | None, out: str | Path | None, publish: bool
 ) -> Done:
-    lock = steps.dataset_lock(request.dataset)
+    lock, cores = steps.dataset_lock(request.dataset), workers or threads.cores()
     try:
         held = lock.acquire(blocking=False)
     except TimeoutError:
-        progress.waiting(request.dataset)
+        progress.say(f"Another run is working on {request.dataset}; waiting for it.")
+        began = time.time()
         held = lock.acquire()
+        request = request.model_copy(update={"started": request.started + time.time() - began})
     with held:
         state = StudyState(request)
         state.trial_log.experiment.close_abandoned()
 
         def run_stage(stage: Stage) -> None:
-            if groups := state.groups(stage):
-                progress.planned(sum(group.trials for group in groups))
-                pool.run_groups(groups, state.trial_log, workers or threads.cores(), progress.ran)
+            if groups := state.groups(stage, cores):
+                entries = [
+                    entry for group in groups if group.search_seconds is None for entry in group.entries
+                ]
+                progress.planned(left_to_run(entries, state.trial_log), state.costs, cores, groups[0].until)
+                pool.run_groups(groups, state.trial_log, state.costs, cores, progress)
 
-        finished, published = in_order(run_stage, lambda: steps.conclude(state, publish=publish))
+        try:
+            finished, published = in_order(run_stage, lambda: steps.conclude(state, publish=publish))
+        except KeyboardInterrupt:
+            if not progress.wants_verdict():
+                raise
+            state = StudyState(request, state.dataset, stopped_early=True)
+            finished, published = steps.conclude(state, publish=False)
     if out:
         copy_report(finished, out)
     return Done(state, finished, published)

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,15 +10,24 @@ from filelock import FileLock
 
 from nodebench import settings
 from nodebench.datasets import Loaded, versions
-from nodebench.pipeline import Stage, publishing, reporting
+from nodebench.graph import Dataset
+from nodebench.kernels import threads
+from nodebench.pipeline import STAGES, Stage, publishing, reporting
 from nodebench.pipeline.reporting import Finished, overview, reports
 from nodebench.pipeline.state import StudyState
 from nodebench.store import open_store
-from nodebench.study.judge.results import Study
+from nodebench.study.judge.results import Study, TrialResult
+from nodebench.study.plan.planner import make_plan
 from nodebench.study.plan.request import Options, Request, prepare
-from nodebench.study.plan.trial import Trial, distinct_trials
-from nodebench.study.run.groups import Group, GroupResult, run_group
+from nodebench.study.plan.suite import Strict
+from nodebench.study.plan.trial import EntryPlan, Trial, distinct_trials
+from nodebench.study.run import budget
+from nodebench.study.run.groups import Group, left_to_run
+from nodebench.study.run.progress import Progress, trial_line
+from nodebench.study.run.runner import Runner
+from nodebench.study.run.supervisor import Supervisor
 from nodebench.tracking import Experiment
+from nodebench.tracking.trials import TrialLog
 
 __all__ = [
     "Finished",
@@ -68,12 +78,59 @@ def _log_validation(
     )
 
 
-def plan(request: Request, stage: Stage) -> list[Group]:
-    if stage == "extension" and not request.options.loaded_suite().extend_dim:
+def check(dataset_name: str, dataset: Dataset, options: Options) -> None:
+    """Raises NodebenchError if no study can be planned from these options."""
+    make_plan(dataset_name, dataset, options)
+
+
+def plan(request: Request, stage: Stage, cores: int | None = None) -> list[Group]:
+    """The groups of one stage. `cores` says how many of them can run at once."""
+    if not has_work(request.options, stage):
         return []
     state = StudyState(request)
     state.trial_log.experiment.close_abandoned()
-    return state.groups(stage)
+    return state.groups(stage, cores or threads.cores())
+
+
+def has_work(options: Options, stage: Stage) -> bool:
+    """False where a stage is sure to be empty."""
+    return stage == STAGES[0] or options.budget is not None or options.loaded_suite().extend_dim
+
+
+class GroupResult(Strict):
+    url: str
+    failures: list[str]
+
+
+class _Log(Progress):
+    def __init__(self, say: Callable[[str], object]) -> None:
+        super().__init__()
+        self._say = say
+
+    def say(self, line: str) -> None:
+        self._say(line)
+
+    def ran(self, entry: EntryPlan, result: TrialResult) -> None:
+        super().ran(entry, result)
+        self.say(trial_line(entry, result))
+
+
+def run_group(
+    request: Request, group: Group, say: Callable[[str], object] = lambda line: None
+) -> GroupResult:
+    """Run one group in a process of its own. `say` gets each trial's score, and news of long fits."""
+    dataset = versions.open_dataset(request.digest)
+    first, *others = dict.fromkeys(entry.trials[0].method for entry in group.entries)
+    trial_log, progress = TrialLog(request, dataset, None if others else first), _Log(say)
+    costs = budget.corrected_costs(group.entries, dataset, trial_log)
+    progress.planned(left_to_run(group.entries, trial_log), costs, 1, group.until)
+    with Supervisor() as supervisor:
+        runner = Runner(trial_log, supervisor, costs, progress, idle_cores=lambda: group.idle_cores)
+        budget.run_group(group, runner)
+    chosen = {"family": group.entries[0].trials[0].family} if others else {"method": first}
+    return GroupResult(
+        url=trial_log.experiment.url(graph=dataset.graph.digest, **chosen), failures=runner.failures
+    )
 
 
 def load_study(request: Request) -> Study:
@@ -91,8 +148,8 @@ def conclude(state: StudyState, *, publish: bool = True) -> tuple[Finished, list
 class Preview:
     dataset: str
     budget: float
-    missing: list[tuple[Trial, int]]
-    """Each trial left to run, with its estimated bytes."""
+    missing: list[tuple[Trial, int, float]]
+    """Each trial left to run, with its estimated bytes and seconds."""
     settled: int
     notes: list[str]
 
@@ -104,7 +161,9 @@ def preview(loaded: Loaded, options: Options, name: str | None = None) -> Previe
     state = StudyState(request, loaded.dataset)
     trials = distinct_trials(state.entries)
     missing = [
-        (one, one.memory(loaded.dataset.graph)) for one in trials if not state.trial_log.is_settled(one)
+        (one, one.memory(loaded.dataset.graph), state.costs.of(one))
+        for one in trials
+        if not state.trial_log.is_settled(one)
     ]
     return Preview(
         request.dataset,

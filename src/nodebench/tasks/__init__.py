@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from nodebench.tasks.task import Task
 
 FOLDERS = {
-    "similarity": "nodebench.tasks.similarity",
-    "links": "nodebench.tasks.links",
-    "classify": "nodebench.tasks.classify",
+    "similarity": f"{__name__}.similarity",
+    "links": f"{__name__}.links",
+    "classify": f"{__name__}.classify",
 }
 
 

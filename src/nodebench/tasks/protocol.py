@@ -86,6 +86,10 @@ class Protocol(BaseModel, ABC):
         """The parts of the dataset that its results depend on. An edit to any other leaves them standing."""
         return dataset
 
+    def seconds(self, dataset: Dataset, method: Method) -> float:
+        """About how long `evaluate` takes on one core, without the fit. It must not draw the split."""
+        return min(dataset.graph.node_count, 1000) * method.row_seconds(dataset.graph)
+
     def obstacle(self, dataset: Dataset) -> str | None:
         """Why this dataset cannot support the protocol, or None if it can."""
         return None

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from nodebench.blocks import Block
+from nodebench.errors import NodebenchError
 from nodebench.graph import Dataset, Graph
 from nodebench.methods import Fitted, Method
 from nodebench.methods.contract import Answer
+from nodebench.methods.newcomer import Newcomer
 from nodebench.tables import Columns
 from nodebench.tasks.protocol import Protocol
 
@@ -76,6 +78,9 @@ class Task(ABC):
     asks: ClassVar[tuple[Answer, ...]]
     """A method enters if it gives one of these."""
 
+    chance: ClassVar[tuple[str, ...]] = ("random", "majority")
+    """The baselines that know nothing. They are never published, and a winner must beat them."""
+
     question: ClassVar[str]
     """What a served model calls this task's question."""
 
@@ -116,6 +121,10 @@ class Task(ABC):
     @abstractmethod
     def answer(self, served: Served, query: Query) -> Columns:
         """Rows that start with `node` and `rank`."""
+
+    def answer_newcomer(self, served: Served, node: Newcomer, query: Query) -> Columns:
+        """The rows of `answer`, without `node` and `side`, for a node outside the graph. `query.nodes` is empty."""
+        raise NodebenchError(f"A model cannot answer `{self.question}` for a node that is not in its graph.")
 
     def exports(self, served: Served, top: int) -> dict[str, Columns]:
         """The answers for all nodes, by the stem of their file's name."""

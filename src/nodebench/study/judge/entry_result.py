@@ -28,9 +28,6 @@ class EntryResult:
     params: dict[str, Any] = field(default_factory=dict)
     """The setting that is best over all validation data, with the step's parameter filled in."""
 
-    split_params: dict[int, dict[str, Any]] = field(default_factory=dict)
-    """The setting that each split chose on its own validation data. The test figures come from these."""
-
     validation: float = nan
     """The primary metric at `params`; NaN where there is no validation part."""
 
@@ -40,14 +37,14 @@ class EntryResult:
 
     peak_mb: float = nan
     trials: tuple[TrialResult, ...] = field(default=(), repr=False)
-    """The trials behind the test figures, those at `params` first."""
+    """The trials behind the test figures."""
 
     sample: Sample | None = field(default=None, repr=False)
     settings: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     """A row per setting and step, averaged over seeds and splits.
 
-    Columns: `params` (a dict, as above), `step`, `validation` and `test` (the primary metric; NaN unless measured
-    on every split), each metric's test value under its name, `seconds`, `peak_mb` and `selected`.
+    Columns: `params` (a dict, as above), `step`, `validation` and `test` (the primary metric; NaN where not
+    measured), each metric's test value under its name, `seconds`, `peak_mb` and `selected`.
     """
 
     @property
@@ -79,7 +76,7 @@ class EntryResult:
     def scored(self) -> Scored:
         """As a task sees it. Only for an entry with a result."""
         first = next((trial for trial in self.trials if trial.outcome.details), self.trials[0])
-        step = self.split_params[first.protocol.split_number or 0][first.steps] if first.steps else 1
+        step = self.params[first.steps] if first.steps else 1
         details = {name: table[table["step"] == step] for name, table in first.outcome.details.items()}
         return Scored(
             label=self.label,

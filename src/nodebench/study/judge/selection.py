@@ -1,4 +1,4 @@
-"""Choosing each entry's setting on validation data, and reporting it on test data."""
+"""Choosing one setting per entry on validation data, and reporting that very setting on test data."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,15 +16,17 @@ CANDIDATE = ["setting", "step"]
 COSTS = ["seconds", "peak_mb"]
 
 
-def chosen_trial(trials: Sequence[TrialResult], metric: str) -> TrialResult | None:
-    """A finished trial of the setting that is best on validation."""
+def by_validation(trials: Sequence[TrialResult], metric: str) -> list[tuple[TrialResult, float]]:
+    """A finished trial of each setting with its validation figure, best first, among the most often validated."""
     finished = _finished(trials)
     figures = _figures(finished) if finished else None
     if figures is None or figures["tested"].all():
-        return None
+        return []
     validated = figures[~figures["tested"]]
-    setting, _ = _best(_means(validated, [metric])[metric])
-    return finished[validated.loc[validated["setting"] == setting, "trial"].iloc[0]]
+    merits = _means(validated, [metric])[metric].round(12).fillna(-np.inf).groupby("setting").max()
+    first_trial = validated.groupby("setting")["trial"].first()
+    ordered = merits.sort_values(ascending=False, kind="stable")
+    return [(finished[first_trial[setting]], merit) for setting, merit in ordered.items()]
 
 
 def select(contest: Contest) -> list[EntryResult]:
@@ -97,25 +99,15 @@ def _figures(trials: list[TrialResult]) -> pd.DataFrame:
 
 
 def _means(figures: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """Means over seeds, then splits, of the candidates that have the most splits: others would not compare."""
-    by_candidate = figures.groupby([*CANDIDATE, "repeat"])[columns].mean().groupby(CANDIDATE)
-    return by_candidate.mean()[by_candidate.size() == by_candidate.size().max()]
+    """Means over seeds, then splits, of the candidates that ran most often: others would not compare."""
+    runs = figures.groupby(CANDIDATE).size()
+    means = figures.groupby([*CANDIDATE, "repeat"])[columns].mean().groupby(CANDIDATE).mean()
+    return means[runs == runs.max()]
 
 
 def _best(values: pd.Series) -> Any:
     """The first of the best; sums taken in another order must not break a tie."""
     return values.round(12).fillna(-np.inf).idxmax()
-
-
-def _choices(
-    tests: pd.DataFrame, validated: pd.DataFrame, overall: tuple[int, int], metric: str
-) -> pd.DataFrame:
-    """Each split's candidate. One split's test cases are another's validation cases, so each chooses alone."""
-    keys = ["repeat", *CANDIDATE]
-    available = tests.groupby(keys).size().index
-    merits = validated.groupby(keys)[metric].mean().reindex(available).dropna()
-    chosen = [_best(of_split) for _, of_split in merits.groupby("repeat")]
-    return pd.DataFrame(chosen or [(repeat, *overall) for repeat in tests["repeat"].unique()], columns=keys)
 
 
 def _entry_result(contest: Contest, label: str, trials: list[TrialResult]) -> EntryResult:
@@ -131,16 +123,21 @@ def _entry_result(contest: Contest, label: str, trials: list[TrialResult]) -> En
     settings = figures.groupby(CANDIDATE).agg(
         trial=("trial", "first"), **{cost: (cost, "mean") for cost in COSTS}
     )
-    settings["validation"] = _means(validated, [metric])[metric]
-    on_every_split = tests.groupby(CANDIDATE)["repeat"].transform("nunique") == tests["repeat"].nunique()
-    settings[metrics] = _means(tests[on_every_split], metrics).reindex(settings.index)
+    # A setting that was validated but had no time to be tested cannot be reported, and so is not chosen.
+    is_tested = pd.MultiIndex.from_frame(validated[CANDIDATE]).isin(
+        pd.MultiIndex.from_frame(tests[CANDIDATE])
+    )
+    merits = _means(validated[is_tested] if len(validated) else tests, [metric])[metric]
+    if merits.empty:
+        return _without_result(label, metric, trials)
+    chosen = _best(merits)
+    settings["validation"] = validated.groupby(CANDIDATE)[metric].mean()
+    settings[metrics] = tests.groupby([*CANDIDATE, "repeat"])[metrics].mean().groupby(CANDIDATE).mean()
     settings["test"] = settings[metric]
-    overall = _best(settings["test" if contest.paper and validated.empty else "validation"])
     settings["params"] = [_params(finished[trial], step) for (_, step), trial in settings["trial"].items()]
-    settings["selected"] = settings.index == overall
+    settings["selected"] = settings.index == chosen
 
-    selected = tests.merge(_choices(tests, validated, overall, metric))
-    selected = selected.sort_values("setting", key=lambda setting: setting != overall[0], kind="stable")
+    selected = tests[(tests["setting"] == chosen[0]) & (tests["step"] == chosen[1])]
     sample = Sample(_rows(finished, selected), finished[0].protocol, finished[0].stochastic)
     return EntryResult(
         label,
@@ -149,12 +146,8 @@ def _entry_result(contest: Contest, label: str, trials: list[TrialResult]) -> En
         metric,
         Status.FINISHED,
         _shortfall(trials),
-        params=settings.at[overall, "params"],
-        split_params={
-            repeat: settings.at[(setting, step), "params"]
-            for repeat, setting, step in sorted(selected[["repeat", *CANDIDATE]].to_numpy().tolist())
-        },
-        validation=float(settings.at[overall, "validation"]) if len(validated) else nan,
+        params=settings.at[chosen, "params"],
+        validation=float(settings.at[chosen, "validation"]) if len(validated) else nan,
         test={name: estimate(sample, name) for name in metrics},
         seconds=float(selected["seconds"].mean()),
         peak_mb=float(selected["peak_mb"].max()),

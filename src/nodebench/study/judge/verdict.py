@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import isnan
 
 from nodebench import tasks
+from nodebench.durations import duration
 from nodebench.graph import Dataset
 from nodebench.study.judge.entry_result import EntryResult
 from nodebench.study.judge.results import Contest
@@ -28,7 +29,7 @@ class Comparison:
     """Winner minus other, with a 95% interval for this pair alone."""
 
     p_value: float
-    """Corrected by Holm's method for all of the winner's comparisons."""
+    """Corrected by Holm's method for all of the winner's comparisons. The one with chance stands alone."""
 
     significant: bool
 
@@ -91,8 +92,25 @@ class Verdict:
         return min(baselines, key=lambda each: each.margin.value, default=None)
 
     @property
+    def against_chance(self) -> Comparison | None:
+        """The winner against the baseline that knows nothing; None if it is that one, or that one did not run."""
+        return next((each for each in self.comparisons if _is_chance(self.task, each.other)), None)
+
+    @property
+    def publishable(self) -> bool:
+        """Whether the winner beats chance. Where the data are too few for a test, a higher figure has to do."""
+        if self.winner is None or _is_chance(self.task, self.winner):
+            return False
+        chance = self.against_chance
+        return chance is None or (chance.margin.value > 0 and (chance.significant or self.too_few))
+
+    @property
     def beats_baselines(self) -> bool:
         return self.winner in self.above_baselines
+
+
+def _is_chance(task: str, entry: EntryResult) -> bool:
+    return entry.method in tasks.find(task).chance
 
 
 def decide(contest: Contest, dataset: Dataset | None = None) -> Verdict:
@@ -104,11 +122,14 @@ def decide(contest: Contest, dataset: Dataset | None = None) -> Verdict:
         return Verdict(*heading)
     winner, cases = finished[0], finished[0].sample.cases
     margins = [compare(winner, other) for other in finished[1:]]
+    corrected = holm([margin.p_value for margin in margins])
+    p_values = [
+        margin.p_value if _is_chance(contest.task, other) and margin.value > 0 else p_value
+        for other, margin, p_value in zip(finished[1:], margins, corrected, strict=True)
+    ]
     comparisons = tuple(
         Comparison(other, margin, p_value, p_value < ALPHA and cases >= FEWEST_CASES)
-        for other, margin, p_value in zip(
-            finished[1:], margins, holm([margin.p_value for margin in margins]), strict=True
-        )
+        for other, margin, p_value in zip(finished[1:], margins, p_values, strict=True)
     )
     above = _above_baselines(finished, comparisons) if cases >= FEWEST_CASES else ()
     scored = [entry.scored() for entry in finished]
@@ -173,6 +194,8 @@ def sentences(verdict: Verdict) -> list[str]:
     winner = verdict.winner
     if winner is None:
         return ["No method gave a result.", *_missing(verdict)]
+    if not verdict.publishable and not verdict.too_few:
+        return [*_no_better_than_chance(verdict, winner), *verdict.findings, *_missing(verdict)]
     lead = "ranks first" if verdict.too_few or verdict.tied or verdict.ahead else "is best"
     lead = lead if verdict.comparisons else "is the only method with a result"
     said = [f"{winner.label}{_setting(winner)} {lead}: {verdict.metric} {_figure(winner.score)}."]
@@ -187,6 +210,19 @@ def sentences(verdict: Verdict) -> list[str]:
     return [*said, *verdict.findings, *_missing(verdict)]
 
 
+def _no_better_than_chance(verdict: Verdict, winner: EntryResult) -> list[str]:
+    figure = f"{verdict.metric} {_figure(winner.score)}"
+    if not verdict.comparisons:
+        return [f"Only {winner.label}, which stands for chance, has a result: {figure}."]
+    chance = verdict.against_chance
+    first = f"{winner.label}{_setting(winner)} ranks first on validation data, with {figure} on test data"
+    first += f", where {chance.other.label} has {chance.other.score.value:.3f}." if chance else "."
+    if better := dict.fromkeys([*verdict.above_baselines, *verdict.ahead]):
+        others = _listed(f"{each.label} ({each.score.value:.3f})" for each in better)
+        return ["There is no winner that beats chance.", first, f"Only the test data favour {others}."]
+    return ["Nothing clearly beats chance, so there is no winner.", first]
+
+
 def _rivals(verdict: Verdict, winner: EntryResult) -> list[str]:
     said = []
     if verdict.ahead:
@@ -199,8 +235,8 @@ def _rivals(verdict: Verdict, winner: EntryResult) -> list[str]:
         return ["It is clearly ahead of every other method."] if verdict.comparisons else []
     cheapest = verdict.cheapest
     if cheapest is None or cheapest is winner:
-        return [*said, f"It is also the cheapest of these, at {_duration(winner.seconds)}."]
-    costs = f"{_duration(cheapest.seconds)} against {_duration(winner.seconds)}"
+        return [*said, f"It is also the cheapest of these, at {duration(winner.seconds)}."]
+    costs = f"{duration(cheapest.seconds)} against {duration(winner.seconds)}"
     return [*said, f"The cheapest of these is {cheapest.label}: {costs}."]
 
 
@@ -229,16 +265,6 @@ def _setting(entry: EntryResult) -> str:
 
 def _figure(figure: Estimate) -> str:
     return f"{figure.value:.3f} (95% interval {figure.low:.3f} to {figure.high:.3f})"
-
-
-def _duration(seconds: float) -> str:
-    return (
-        f"{seconds:.2g} s"
-        if 0.001 <= seconds < 10
-        else f"{seconds:,.0f} s"
-        if seconds >= 10
-        else "under 1 ms"
-    )
 
 
 def _listed(names: Iterable[str]) -> str:

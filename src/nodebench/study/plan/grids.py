@@ -1,13 +1,16 @@
 """The settings that a suite's entry stands for on a given graph."""
 
+import math
 from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
+from nodebench.errors import NodebenchError
 from nodebench.graph import Graph
 from nodebench.methods import Method, registry
 from nodebench.study.plan.suite import Entry
 
+MOST_SETTINGS = 10_000
 DEFAULT_STEPS = list(range(1, 9))
 
 
@@ -45,7 +48,18 @@ def settings(
         )
         stepped = len(counts) > 1 and counts == list(range(1, len(counts) + 1))
         grid[kind.steps] = counts[-1:] if stepped else counts
+    if (count := math.prod(map(len, grid.values()))) > MOST_SETTINGS:
+        raise NodebenchError(
+            f"The grid of {kind.name} has {count:,} settings, and the most is {MOST_SETTINGS:,}. "
+            "Try fewer values, or let --budget search its ranges."
+        )
     # `dim` varies fastest, since the work that settings share does not depend on it.
     names = sorted(grid, key=lambda name: name == "dim")
     for values in product(*(grid[name] for name in names)):
         yield registry.configure(kind, dict(zip(names, values, strict=True))), stepped
+
+
+def searchable(kind: type[Method], entry: Entry, params: Mapping[str, Any]) -> list[str]:
+    """The parameters with a declared range that neither the suite nor the user has set."""
+    fixed = {*entry.params, *overrides_for(kind, params), kind.steps}
+    return [name for name in kind.ranges if name not in fixed]

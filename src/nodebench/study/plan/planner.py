@@ -2,26 +2,70 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nodebench import tasks
+from nodebench.durations import duration
 from nodebench.errors import NodebenchError
 from nodebench.graph import Dataset
-from nodebench.methods import registry
-from nodebench.study.plan import attachments, grids
-from nodebench.study.plan.request import ADD, EVERY_METHOD, Options
+from nodebench.methods import Method
+from nodebench.study.plan import allowance, attachments, entries, grids
+from nodebench.study.plan.costs import Costs
+from nodebench.study.plan.request import Options
 from nodebench.study.plan.suite import Entry, TaskPlan
 from nodebench.study.plan.trial import EntryPlan, Trial
 from nodebench.tasks.protocol import Protocol
 from nodebench.tasks.task import Design, Task
 
+MOST_TRIALS = 100_000
+LEAST_SAMPLE = 2000
+
+Contests = dict[str, list[Protocol]]
+Entrant = tuple[Entry, type[Method]]
+
+
+@dataclass(frozen=True)
+class ContestPlan:
+    """The splits and seeds that every entry of a contest meets."""
+
+    protocols: list[Protocol]
+    seeds: range
+
+    def runs(self, kind: type[Method]) -> list[tuple[Protocol, int]]:
+        """A split with a fit of its own has a seed of its own, so that splits and seeds vary together."""
+        return [
+            (protocol, seed)
+            for shared in self.protocols
+            for protocol in shared.for_method(kind)
+            for seed in (
+                self.seeds if protocol.split_number is None else [self.seeds[0] + protocol.split_number]
+            )
+        ]
+
 
 @dataclass
 class Plan:
     entries: list[EntryPlan] = field(default_factory=list)
+    contests: dict[tuple[str, str], ContestPlan] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     """Why a task was not evaluated."""
+
+
+@dataclass(frozen=True)
+class _Repeats:
+    design: Design
+    seeds: int
+
+    def halved(self, options: Options) -> "_Repeats":
+        """What the user has asked for stays."""
+        sample = self.design.sample
+        design = replace(
+            self.design,
+            splits=options.splits or max(1, self.design.splits // 2),
+            sample=sample and max(min(sample, LEAST_SAMPLE), sample // 2),
+        )
+        return _Repeats(design, options.seeds or max(1, self.seeds // 2))
 
 
 def make_plan(name: str, dataset: Dataset, options: Options) -> Plan:
@@ -37,41 +81,31 @@ class _Planner:
         self.name, self.dataset, self.options = name, dataset, options
         self.suite = options.loaded_suite()
         self.shrink = self.suite.shrink_for(dataset.graph)
-        self.left_out: dict[str, dict[str, None]] = defaultdict(dict)
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
+        self.costs = Costs(dataset)
+        self.stored_fits: set[str] = set()
+        self.too_large: dict[str, dict[str, None]] = defaultdict(dict)
+        self.admitted: set[str] = set()
+        self.result = Plan()
 
     def plan(self) -> Plan:
-        self._check_names()
+        self._check_parameter_names()
         listing = [task for task, plan in self.suite.tasks.items() if self.name in plan.datasets]
-        entries = [
-            entry
-            for task in dict.fromkeys(self.options.tasks or listing or self.suite.tasks)
-            for entry in self._entry_plans(tasks.find(task), self.suite.tasks.get(task, TaskPlan()))
-        ]
-        for reason, labels in self.left_out.items():
-            self.notes.append(f"The {self.suite.name} suite leaves out {', '.join(labels)} {reason}.")
-        if not entries:
-            reasons = (
-                " ".join([*self.warnings, *self.notes])
-                or "None of the methods enters the chosen tasks; see `nodebench methods`."
-            )
+        for task in dict.fromkeys(self.options.tasks or listing or self.suite.tasks):
+            self.result.entries += self._plan_task(tasks.find(task), self.suite.tasks.get(task, TaskPlan()))
+        notes = [*self.result.notes, *self._unused_methods(), *self._rules_applied()]
+        if not self.result.entries:
+            reasons = " ".join([*self.result.warnings, *notes]) or "No method enters the chosen tasks."
             raise NodebenchError(f"There is nothing to run on {self.name}. {reasons}")
-        if rule := self.shrink:
-            self.notes.append(
-                f"Above {rule.above_edges:,} edges the {self.suite.name} suite runs at most {rule.seeds} seed(s), "
-                f"{rule.link_splits} link split(s) and {rule.classify_splits} classification splits, on a sample "
-                f"of at most {rule.sample:,}{'' if rule.grids else ', at one setting per method'}."
-            )
-        return Plan(entries, list(dict.fromkeys(self.notes)), self.warnings)
+        return replace(self.result, notes=list(dict.fromkeys(notes)))
 
-    def _check_names(self) -> None:
+    def _check_parameter_names(self) -> None:
         """A misspelt parameter must not pass silently."""
         if not self.options.params:
             return
-        plans = self.suite.tasks.items()
         kinds = [
-            attachments.find(entry.method, task) for task, plan in plans for entry in self._entries(plan)
+            attachments.find(entry.method, task)
+            for task, plan in self.suite.tasks.items()
+            for entry in entries.listed(self.options, plan, task, self.name)
         ]
         for name, value in self.options.params.items():
             if name != "direction" and not any(grids.overrides_for(kind, {name: value}) for kind in kinds):
@@ -79,87 +113,90 @@ class _Planner:
                     f"None of the methods has a parameter {name!r}; see `nodebench methods`."
                 )
 
-    def _entries(self, plan: TaskPlan) -> list[Entry]:
-        listed = [
-            entry.on(self.name).model_copy(update={"method": name})
-            for entry in (self.suite.methods if plan.methods is None else plan.methods)
-            for name in (registry.names() if entry.method == EVERY_METHOD else [entry.method])
-        ]
-        asked = {}
-        for name in (name.removeprefix(ADD) for name in self.options.methods):
-            # A named method takes its settings from the suite's plain entry, but runs whatever the rules say.
-            own = (entry for entry in listed if entry.method == name)
-            plain = min(own, key=lambda entry: entry.label is not None, default=Entry(method=name))
-            asked[name, plain.label] = plain.without_rules()
-        adding = all(name.startswith(ADD) for name in self.options.methods)
-        kept = [entry for entry in listed if adding and (entry.method, entry.label) not in asked]
-        return [*kept, *asked.values()]
+    def _unused_methods(self) -> Iterator[str]:
+        for reference in entries.named(self.options):
+            if reference not in self.admitted:
+                kinds = [attachments.find(reference, task) for task in tasks.names()]
+                own = dict.fromkeys(task for kind in kinds for task in tasks.entered_by(kind))
+                yield f"{kinds[0].name} is left out: it serves only {' and '.join(own)}, which this study lacks."
 
-    def _entry_plans(self, task: Task, plan: TaskPlan) -> Iterator[EntryPlan]:
-        graph = self.dataset.graph
-        contests = self._contests(task, plan)
-        seeds = (
-            self.options.seeds
-            or _least(plan.seeds or self.suite.seeds, self.shrink.seeds if self.shrink else None)
-            or 1
+    def _rules_applied(self) -> Iterator[str]:
+        for reason, labels in self.too_large.items():
+            yield f"The {self.suite.name} suite leaves out {', '.join(labels)} {reason}."
+        if rule := self.shrink:
+            yield (
+                f"Above {rule.above_edges:,} edges the {self.suite.name} suite runs at most {rule.seeds} seed(s), "
+                f"{rule.link_splits} link split(s) and {rule.classify_splits} classification splits, on a sample "
+                f"of at most {rule.sample:,}{'' if rule.grids else ', at one setting per method'}."
+            )
+
+    def _plan_task(self, task: Task, plan: TaskPlan) -> list[EntryPlan]:
+        wanted = repeats = self._repeats(task, plan)
+        contests = self._contests(task, repeats.design)
+        if not contests:
+            return []
+        entrants = list(self._entrants(task, plan))
+        planned = self._entry_plans(entrants, contests, plan, repeats.seeds)
+        while self._is_too_costly(planned) and (fewer := repeats.halved(self.options)) != repeats:
+            repeats, contests = fewer, self._contests(task, fewer.design)
+            planned = self._entry_plans(entrants, contests, plan, repeats.seeds)
+        for name, protocols in contests.items():
+            self.result.contests[task.name, name] = self._contest_plan(protocols, repeats.seeds)
+            self.result.notes += protocols[0].notes(self.dataset)
+        if repeats != wanted:
+            sample = f", on at most {repeats.design.sample:,} {task.cases}" if repeats.design.sample else ""
+            self.result.notes.append(
+                f"To save time, {task.name} has {repeats.seeds} seed(s) and at most "
+                f"{repeats.design.splits} split(s){sample}."
+            )
+        # With a budget, the clock decides what is left out.
+        if self.suite.allowance is None or self.options.budget:
+            return planned
+        swept = {
+            entry.label or kind.name
+            for entry, kind in entrants
+            if grids.overrides_for(kind, self.options.params)
+        }
+        return self._trimmed(task, planned, self.suite.allowance, swept)
+
+    def _is_too_costly(self, planned: list[EntryPlan]) -> bool:
+        limit = self.suite.allowance
+        return limit is not None and allowance.assured_seconds(planned, self.costs) > limit
+
+    def _trimmed(
+        self, task: Task, planned: list[EntryPlan], seconds: float, swept: set[str]
+    ) -> list[EntryPlan]:
+        trimmed = allowance.trim(planned, seconds, self.costs, self.stored_fits, whole=swept)
+        savings = []
+        if trimmed.left_out:
+            costly = (f"{label} (about {duration(cost)})" for label, cost in trimmed.left_out.items())
+            savings.append(f"leaves out {', '.join(costly)}")
+        if trimmed.fewer_settings:
+            savings.append(f"tries fewer settings of {', '.join(trimmed.fewer_settings)}")
+        if savings:
+            self.result.notes.append(
+                f"To save time, {task.name} {' and '.join(savings)}. A --budget lets them run as far as it reaches."
+            )
+        return trimmed.entries
+
+    def _repeats(self, task: Task, plan: TaskPlan) -> _Repeats:
+        rule = self.shrink
+        most_splits = getattr(rule, task.splits_cap) if rule and task.splits_cap else plan.splits
+        design = Design(
+            splits=self.options.splits or min(plan.splits, most_splits),
+            sample=_least(plan.sample, rule.sample if rule else None),
+            paper=self.suite.paper,
+            kinds=[self.options.link_split] if self.options.link_split else plan.kinds or (),
+            train_shares=plan.train_shares,
         )
-        labels: set[str] = set()
-        too_large = {}
-        for entry in self._entries(plan) if contests else []:
-            if not entry.suits(graph) or (entry.tasks is not None and task.name not in entry.tasks):
-                continue
-            kind = attachments.find(entry.method, task.name)
-            label = entry.label or kind.name
-            if not task.admits(kind):
-                continue
-            if reason := task.obstacle(kind, self.dataset):
-                self.notes.append(f"{label} stays out of {task.name}: {reason}.")
-                continue
-            if reason := entry.too_large(graph):
-                too_large[label] = reason
-                continue
-            if label in labels:
-                raise NodebenchError(
-                    f"Two entries are named {label!r} in {task.name}. Give one another name or `label`."
-                )
-            labels.add(label)
-            whole_grids = self.shrink is None or self.shrink.grids
-            settings = list(grids.settings(kind, entry, self.options.params, graph, whole_grids=whole_grids))
-            for name, protocols in contests.items():
-                trials = [
-                    Trial.of(
-                        entry.method,
-                        method,
-                        protocol,
-                        self.dataset,
-                        self.options.seed + offset,
-                        stepped=stepped,
-                    )
-                    for method, stepped in settings
-                    for shared in protocols
-                    for protocol in shared.for_method(kind)
-                    # Each split with its own fit has a seed of its own, so that splits and seeds vary together.
-                    for offset in (range(seeds) if protocol.split_number is None else [protocol.split_number])
-                ]
-                distinct = list({trial.key: trial for trial in trials}.values())
-                yield EntryPlan(
-                    label=label, protocol_name=name, metric=self._metric(plan, protocols[0]), trials=distinct
-                )
-        for label, reason in too_large.items():
-            if label not in labels:
-                self.left_out[reason][label] = None
+        seeds = self.options.seeds or _least(plan.seeds or self.suite.seeds, rule.seeds if rule else None)
+        return _Repeats(design, seeds or 1)
 
-    def _metric(self, plan: TaskPlan, protocol: Protocol) -> str:
-        if plan.metric and plan.metric not in protocol.metrics:
-            known = ", ".join(protocol.metrics)
-            raise NodebenchError(f"{protocol.task} has no metric {plan.metric!r}. It has: {known}.")
-        return plan.metric or protocol.primary_metric(self.dataset)
-
-    def _contests(self, task: Task, plan: TaskPlan) -> dict[str, list[Protocol]]:
+    def _contests(self, task: Task, design: Design) -> Contests:
         """The protocols that the dataset supports, by name."""
-        contests: dict[str, list[Protocol]] = defaultdict(list)
+        contests: Contests = defaultdict(list)
         obstacle = None
-        for protocol in task.protocols(self.dataset, self._design(task, plan)):
+        for protocol in task.protocols(self.dataset, design):
             if reason := protocol.obstacle(self.dataset):
                 obstacle = obstacle or reason
             else:
@@ -167,18 +204,73 @@ class _Planner:
         if not contests and task.name in self.options.tasks:
             raise NodebenchError(f"The {task.name} task cannot run. {obstacle}")
         if not contests:
-            self.warnings.append(f"The {task.name} task was not evaluated. {obstacle}")
-        for protocols in contests.values():
-            self.notes += protocols[0].notes(self.dataset)
+            self.result.warnings.append(f"The {task.name} task was not evaluated. {obstacle}")
         return contests
 
-    def _design(self, task: Task, plan: TaskPlan) -> Design:
-        rule = self.shrink
-        most_splits = getattr(rule, task.splits_cap) if rule and task.splits_cap else plan.splits
-        return Design(
-            splits=self.options.splits or min(plan.splits, most_splits),
-            sample=_least(plan.sample, rule.sample if rule else None),
-            paper=self.suite.paper,
-            kinds=[self.options.link_split] if self.options.link_split else plan.kinds or (),
-            train_shares=plan.train_shares,
-        )
+    def _entrants(self, task: Task, plan: TaskPlan) -> Iterator[Entrant]:
+        """The entries that can run in this task, noting why others cannot."""
+        graph, labels, too_large = self.dataset.graph, set(), {}
+        unable: dict[str, list[str]] = defaultdict(list)
+        for entry in entries.listed(self.options, plan, task.name, self.name):
+            if not entry.suits(graph) or task.name not in (entry.tasks or [task.name]):
+                continue
+            kind = attachments.find(entry.method, task.name)
+            label = entry.label or kind.name
+            if not task.admits(kind):
+                continue
+            self.admitted.add(entry.method)
+            if reason := task.obstacle(kind, self.dataset):
+                unable[reason].append(label)
+            elif reason := entry.too_large(graph):
+                too_large[label] = reason
+            elif label in labels:
+                raise NodebenchError(
+                    f"Two entries are named {label!r} in {task.name}. Give one another name or `label`."
+                )
+            else:
+                labels.add(label)
+                yield from ((form, kind) for form in entries.with_ablation(entry, kind, self.options))
+        for reason, kept_out in unable.items():
+            self.result.notes.append(f"Left out of {task.name}, since {reason}: {', '.join(kept_out)}.")
+        for label, reason in too_large.items():
+            if label not in labels:
+                self.too_large[reason][label] = None
+
+    def _entry_plans(
+        self, entrants: list[Entrant], contests: Contests, plan: TaskPlan, seeds: int
+    ) -> list[EntryPlan]:
+        whole_grids, params = self.shrink is None or self.shrink.grids, self.options.params
+        planned: list[EntryPlan] = []
+        count = 0
+        for entry, kind in entrants:
+            settings = list(grids.settings(kind, entry, params, self.dataset.graph, whole_grids=whole_grids))
+            for name, protocols in contests.items():
+                runs = self._contest_plan(protocols, seeds).runs(kind)
+                if (count := count + len(settings) * len(runs)) > MOST_TRIALS:
+                    raise NodebenchError(
+                        f"A task may have {MOST_TRIALS:,} trials. Ask for fewer settings, seeds or splits."
+                    )
+                trials = [
+                    Trial.of(entry.method, method, protocol, self.dataset, seed, stepped=stepped)
+                    for method, stepped in settings
+                    for protocol, seed in runs
+                ]
+                heading = EntryPlan(
+                    label=entry.label or kind.name,
+                    protocol_name=name,
+                    metric=self._metric(plan, protocols[0]),
+                    trials=[],
+                    worth=entry.worth,
+                    searchable=grids.searchable(kind, entry, params),
+                )
+                planned.append(heading.holding(trials))
+        return planned
+
+    def _contest_plan(self, protocols: list[Protocol], seeds: int) -> ContestPlan:
+        return ContestPlan(protocols, range(self.options.seed, self.options.seed + seeds))
+
+    def _metric(self, plan: TaskPlan, protocol: Protocol) -> str:
+        if plan.metric and plan.metric not in protocol.metrics:
+            known = ", ".join(protocol.metrics)
+            raise NodebenchError(f"{protocol.task} has no metric {plan.metric!r}. It has: {known}.")
+        return plan.metric or protocol.primary_metric(self.dataset)

@@ -3,18 +3,22 @@
 import math
 import time
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BeforeValidator, Field, PositiveFloat, ValidationError
 
-from nodebench import resources
+from nodebench import durations, resources
 from nodebench.errors import NodebenchError
 from nodebench.methods import registry
 from nodebench.study.plan import attachments, suite
-from nodebench.study.plan.suite import Entry, Strict, Suite, TaskName
+from nodebench.study.plan.suite import Entry, Repeats, Strict, Suite, TaskName
 
 ADD = "+"
 EVERY_METHOD = "*"
+
+
+def _seconds(budget: object) -> object:
+    return durations.parse(budget) if isinstance(budget, str) else budget
 
 
 class Options(Strict):
@@ -25,10 +29,14 @@ class Options(Strict):
     params: dict[str, Any] = {}
     """`name` or `method.name` to a value, or to a list of values to sweep."""
     seed: int = Field(0, ge=0, lt=2**31)
-    seeds: PositiveInt | None = None
-    splits: PositiveInt | None = None
+    seeds: Repeats | None = None
+    splits: Repeats | None = None
     link_split: str | None = None
     force: bool = False
+    main: bool = False
+    """Make this the dataset's main study, even if it covers less."""
+    budget: Annotated[PositiveFloat, BeforeValidator(_seconds)] | None = None
+    """Seconds for the whole study, or text such as `10m`."""
     time_limit: PositiveFloat | None = None
     """Seconds per trial."""
     memory_limit: PositiveFloat | None = None
@@ -49,6 +57,10 @@ class Request(Strict):
     digest: str
     options: Options = Options()
     started: float = Field(default_factory=time.time)
+
+    @property
+    def deadline(self) -> float:
+        return self.started + (self.options.budget or math.inf)
 
     @property
     def not_before(self) -> float:

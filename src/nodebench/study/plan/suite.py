@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PositiveFloat,
     PositiveInt,
     ValidationError,
 )
@@ -19,6 +20,9 @@ from nodebench.errors import NodebenchError
 from nodebench.graph import Graph
 
 TaskName = Annotated[str, AfterValidator(lambda name: tasks.find(name).name)]
+Repeats = Annotated[int, Field(ge=1, le=1000)]
+ALWAYS = 1e9
+MOST_BYTES = 1 << 20
 SHIPPED = Path(__file__).parent / "suites"
 
 
@@ -36,7 +40,11 @@ class Entry(Strict):
     """Further fixed parameters, by dataset name."""
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] | None = None
     tasks: list[TaskName] | None = None
-    only: Literal["directed", "undirected"] | None = None
+    only: Literal["directed", "undirected", "user-item", "one-kind"] | None = None
+    worth: Annotated[float, BeforeValidator(lambda value: ALWAYS if value == "any" else value)] = Field(
+        0, ge=0
+    )
+    """Its first setting runs, whatever the suite's allowance, if that is estimated at no more than these seconds."""
     above_nodes: int = 0
     max_nodes: int | None = None
     max_edges: int | None = None
@@ -45,11 +53,12 @@ class Entry(Strict):
         return self.model_copy(update={"params": self.params | self.params_on.get(dataset_name, {})})
 
     def without_rules(self) -> "Entry":
-        return Entry(method=self.method, label=self.label, params=self.params, grid=self.grid)
+        return Entry(method=self.method, label=self.label, params=self.params, grid=self.grid, worth=ALWAYS)
 
     def suits(self, graph: Graph) -> bool:
-        kind = "directed" if graph.directed else "undirected"
-        return self.only in (None, kind) and graph.node_count > self.above_nodes
+        direction = "directed" if graph.directed else "undirected"
+        sides = "one-kind" if graph.is_item is None else "user-item"
+        return self.only in (None, direction, sides) and graph.node_count > self.above_nodes
 
     def too_large(self, graph: Graph) -> str | None:
         if self.max_nodes is not None and graph.node_count > self.max_nodes:
@@ -67,8 +76,8 @@ Entries = list[
 class TaskPlan(Strict):
     methods: Entries | None = None
     metric: str | None = None
-    seeds: PositiveInt | None = None
-    splits: PositiveInt = 5
+    seeds: Repeats | None = None
+    splits: Repeats = 5
     kinds: list[str] | None = None
     train_shares: list[Annotated[float, Field(gt=0, lt=1)]] = [0.8]
     sample: PositiveInt | None = None
@@ -84,7 +93,7 @@ class Shrink(Strict):
     """Caps for graphs above a number of edges."""
 
     above_edges: int
-    seeds: PositiveInt
+    seeds: Repeats
     link_splits: PositiveInt
     classify_splits: PositiveInt
     sample: PositiveInt
@@ -95,7 +104,9 @@ class Shrink(Strict):
 class Suite(Strict):
     name: str = Field(pattern=r"^\w[\w .-]*$")
     paper: bool = False
-    seeds: PositiveInt = 1
+    seeds: Repeats = 1
+    allowance: PositiveFloat | None = None
+    """The estimated seconds of one core that each task may take. Without it, all is run."""
     extend_dim: bool = False
     methods: Entries = []
     tasks: dict[TaskName, TaskPlan] = Field(default_factory=_every_task)
@@ -117,6 +128,8 @@ def load(reference: str) -> Suite:
         raise NodebenchError(
             f"There is no suite {reference!r}. Name one of {', '.join(shipped())}, or a YAML file."
         )
+    if path.stat().st_size > MOST_BYTES:
+        raise NodebenchError(f"{path} is larger than {MOST_BYTES >> 20} MB, which is the most for a suite.")
     try:
         fields = yaml.safe_load(path.read_bytes())
         return Suite.model_validate({"name": path.stem} | fields if isinstance(fields, dict) else fields)
@@ -128,4 +141,4 @@ def load(reference: str) -> Suite:
 
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
-    return f"{'.'.join(map(str, problem['loc'])) or 'the top level'}: {problem['msg']}."
+    return f"{'.'.join(map(str, problem['loc'])) or 'the top level'}: {problem['msg'].removeprefix('Value error, ')}."

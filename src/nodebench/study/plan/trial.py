@@ -82,6 +82,10 @@ class Trial(Strict):
         beyond_edges = [part.digest for part in (read.features, read.training_labels) if part]
         return digest(graph.digest, self.method, self.version, self.params, self.seed, *beyond_edges)
 
+    def stores_fit(self) -> bool:
+        """A fit of one split, or one that is evaluated step by step, serves no other trial."""
+        return self.protocol.shares_fit and not self.steps and self.kind().restore is not Method.restore
+
     def memory(self, graph: Graph) -> int:
         """Peak bytes, by the method's own estimate."""
         return int(self.configured().memory(graph))
@@ -115,10 +119,44 @@ class EntryPlan(Strict):
     protocol_name: str
     metric: str
     trials: list[Trial]
+    worth: float = 0
+    """As in the suite's entry."""
+    searchable: list[str] = []
+    """The parameters that a search may move within the method's ranges."""
 
     @property
     def task(self) -> str:
         return self.trials[0].task
+
+    @property
+    def contest(self) -> tuple[str, str]:
+        return self.task, self.protocol_name
+
+    def by_setting(self) -> list[list[Trial]]:
+        """Each setting's trials, one per split and seed, in the grid's order."""
+        settings: dict[str, list[Trial]] = {}
+        for trial in self.trials:
+            settings.setdefault(digest(trial.params), []).append(trial)
+        return list(settings.values())
+
+    def at(self, params: dict[str, Any]) -> list[Trial]:
+        """The trials of any setting, on the grid or off it."""
+        return [trial.model_copy(update={"params": params}) for trial in self.by_setting()[0]]
+
+    def holding(self, trials: Iterable[Trial]) -> "EntryPlan":
+        return self.model_copy(update={"trials": list({trial.key: trial for trial in trials}.values())})
+
+
+def retests_of(trials: Sequence[Trial]) -> list[Trial]:
+    """The trials that fit one setting again and test it, once these trials of it have won on validation."""
+    first = trials[0]
+    first_seed = first.seed - (first.protocol.split_number or 0)
+    protocols = dict.fromkeys(protocol for trial in trials for protocol in trial.protocol.retests())
+    seeds = [first_seed + (protocol.split_number or 0) if first.stochastic else 0 for protocol in protocols]
+    return [
+        first.model_copy(update={"protocol": protocol, "seed": seed})
+        for protocol, seed in zip(protocols, seeds, strict=True)
+    ]
 
 
 def distinct_trials(entries: Sequence[EntryPlan]) -> list[Trial]:

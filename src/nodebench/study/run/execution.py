@@ -20,16 +20,16 @@ from nodebench.study.run.meter import Meter
 
 
 class Executor:
-    """Runs one group's trials, in order, each on one thread."""
+    """Runs one group's trials, in order."""
 
     def __init__(self, dataset: Dataset, meter: Meter, not_before: float = 0.0) -> None:
         self.dataset, self.meter, self.not_before = dataset, meter, not_before
         self._graph_digest = ""
         self._imported: set[str] = set()
 
-    def run(self, trial: Trial) -> Outcome:
+    def run(self, trial: Trial, thread_count: int = 1) -> Outcome:
         try:
-            return self._run(trial)
+            return self._run(trial, thread_count)
         except Diverged as error:
             return Outcome(Status.DIVERGED, str(error), curves=_plain(error.curves))
         except NodebenchError as error:
@@ -40,13 +40,13 @@ class Executor:
         finally:
             self.meter.stop()
 
-    def _run(self, trial: Trial) -> Outcome:
+    def _run(self, trial: Trial, thread_count: int) -> Outcome:
         method, protocol = trial.configured(), trial.protocol
         graph = method.readable(protocol.training_graph(self.dataset))
         self._settle({*method.preloads, *protocol.preloads}, graph)
         tables, fit_seconds, query_seconds = [], [], []
         details = defaultdict(list)
-        with threads.limit(1):
+        with threads.limit(thread_count):
             self.meter.start()
             for step, (fitted, cost) in enumerate(self._fits(trial, method, graph), start=1):
                 with Clock() as clock:
@@ -76,8 +76,7 @@ class Executor:
         self.meter.set_baseline()
 
     def _fits(self, trial: Trial, method: Method, graph: Graph) -> Iterator[tuple[Fitted, fits.Cost]]:
-        # A split's fit serves one trial only, so it is not worth storing.
-        storable = method.restorable and trial.protocol.shares_fit and not trial.steps
+        storable = trial.stores_fit()
         stored = fits.load(trial.fit_key(graph)) if storable else None
         if stored and stored[1].created >= self.not_before:
             yield method.restore(graph, stored[0]), stored[1]

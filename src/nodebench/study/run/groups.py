@@ -1,152 +1,88 @@
 """Groups of trials: the unit that Airflow maps over and the local pool hands out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from nodebench.datasets import versions
-from nodebench.graph import Dataset
-from nodebench.resources import GB, MB
-from nodebench.store import open_store
-from nodebench.study.judge.results import Outcome, Status, TrialResult
-from nodebench.study.judge.selection import chosen_trial
-from nodebench.study.plan.request import Request
+from nodebench.resources import MB
+from nodebench.study.plan.costs import Costs
 from nodebench.study.plan.suite import Strict
-from nodebench.study.plan.trial import EntryPlan, Trial, distinct_trials, in_running_order
-from nodebench.study.records import fits
-from nodebench.study.run.supervisor import Supervisor
-from nodebench.tasks.protocol import Protocol
+from nodebench.study.plan.trial import EntryPlan, Trial, distinct_trials, retests_of
+from nodebench.study.run.runner import retests
 from nodebench.tracking.trials import TrialLog
 
 # The interpreter and libraries of a worker and its supervisor.
 PROCESS_BYTES = 500 * MB
 BYTES_PER_EDGE = 100
+QUICK_SECONDS = 8
+"""Methods that need less share a group with the rest of their family, since each group has a cost of its own."""
 
 
 class Group(Strict):
     name: str
     entries: list[EntryPlan]
     trials: int
-    """How many are left to run."""
+    """How many are left to run. A search may run more."""
     memory: int
+    seconds: float = 0.0
+    idle_cores: int = 0
+    """Cores that no other group of its stage will use."""
+    until: float | None = None
+    """With a budget: the time of day by which it ends."""
+    search_seconds: float | None = None
+    """With a budget, for a leader: the time that its search gets."""
 
 
-class GroupResult(Strict):
-    url: str
-    failures: list[str]
-
-
-def _retests(entry: EntryPlan, trial_log: TrialLog) -> Iterator[Trial]:
-    """Per split, the setting chosen on its validation data, to be fitted again and tested."""
-    by_split: dict[Protocol, list[Trial]] = defaultdict(list)
-    for trial in entry.trials:
-        for protocol in trial.protocol.retests():
-            by_split[protocol].append(trial)
-    for protocol, trials in by_split.items():
-        chosen = chosen_trial(
-            [result for trial in trials if (result := trial_log.result(trial))], entry.metric
-        )
-        if chosen:
-            yield next(one for one in trials if one.key == chosen.key).model_copy(
-                update={"protocol": protocol}
-            )
-
-
-def retests(entries: Iterable[EntryPlan], trial_log: TrialLog) -> list[Trial]:
-    return in_running_order(trial for entry in entries for trial in _retests(entry, trial_log))
-
-
-def _left_to_run(entries: Sequence[EntryPlan], trial_log: TrialLog) -> int:
-    waiting = [trial for trial in distinct_trials(entries) if not trial_log.is_settled(trial)]
-    if not waiting:
-        return sum(not trial_log.is_settled(trial) for trial in retests(entries, trial_log))
-    return len(waiting) + len({protocol for trial in waiting for protocol in trial.protocol.retests()})
-
-
-def _group_name(entry: EntryPlan) -> str:
-    trial = entry.trials[0]
-    optimizers = sorted({t.params["optimizer"] for t in entry.trials if "optimizer" in t.params})
-    return " ".join(
-        [
-            trial.method,
-            *optimizers,
-            "(whole graph)" if trial.protocol.shares_fit else f"({trial.task} splits)",
-        ]
-    )
-
-
-def make_groups(
-    request: Request, dataset: Dataset, entries: Iterable[EntryPlan], trial_log: TrialLog
-) -> list[Group]:
-    """The groups with work left, the most demanding first."""
-    by_name: dict[str, list[EntryPlan]] = defaultdict(list)
+def left_to_run(entries: Sequence[EntryPlan], trial_log: TrialLog) -> list[Trial]:
+    """Where a setting is yet to be chosen, the first stands in for it in the retests."""
+    left = []
     for entry in entries:
-        by_name[_group_name(entry)].append(entry)
-    groups, budget = [], request.options.memory_budget()
-    overhead = PROCESS_BYTES + BYTES_PER_EDGE * dataset.graph.adjacency.nnz
-    for name, members in by_name.items():
-        if count := _left_to_run(members, trial_log):
-            estimates = (trial.memory(dataset.graph) for trial in distinct_trials(members))
-            memory = overhead + max((estimate for estimate in estimates if estimate <= budget), default=0)
-            groups.append(Group(name=name, entries=members, trials=count, memory=memory))
-    return sorted(groups, key=lambda group: (not group.entries[0].trials[0].stochastic, -group.memory))
+        waiting = [trial for trial in entry.trials if not trial_log.is_settled(trial)]
+        following = retests_of(entry.by_setting()[0]) if waiting else retests(entry, trial_log)
+        left += [*waiting, *(trial for trial in following if not trial_log.is_settled(trial))]
+    return list({trial.key: trial for trial in left}.values())
 
 
-def run_group(request: Request, group: Group) -> GroupResult:
-    """Run the group's missing trials in a process of its own."""
-    dataset, method = versions.open_dataset(request.digest), group.entries[0].trials[0].method
-    trial_log = TrialLog(request, dataset, method)
-    with Supervisor() as supervisor:
-        failures = run_entries(group.entries, trial_log, supervisor)
-    url = trial_log.experiment.url(graph=dataset.graph.digest, method=method)
-    return GroupResult(url=url, failures=failures)
+def make_group(name: str, entries: list[EntryPlan], trial_log: TrialLog, costs: Costs) -> Group:
+    left, graph = left_to_run(entries, trial_log), trial_log.graph
+    limit = trial_log.request.options.memory_budget()
+    estimates = (trial.memory(graph) for trial in distinct_trials(entries))
+    largest = max((estimate for estimate in estimates if estimate <= limit), default=0)
+    memory = PROCESS_BYTES + BYTES_PER_EDGE * graph.adjacency.nnz + largest
+    return Group(name=name, entries=entries, trials=len(left), memory=memory, seconds=costs.total(left))
 
 
-def run_entries(
-    entries: Sequence[EntryPlan],
-    trial_log: TrialLog,
-    supervisor: Supervisor,
-    on_trial: Callable[[Trial, Outcome], None] = lambda trial, outcome: None,
-) -> list[str]:
-    """Run and record what is not settled, then the retests that follow from it. Returns the failures."""
-    failures: dict[str, None] = {}
-
-    def run(trials: list[Trial]) -> None:
-        for trial in trials:
-            if not trial_log.is_settled(trial):
-                outcome = _too_large(trial, trial_log) or supervisor.run(trial_log.request, trial)
-                trial_log.record(trial, outcome, _trained_model(trial, outcome, trial_log))
-                on_trial(trial, outcome)
-                if outcome.status is Status.FAILED:
-                    failures[failure_line(trial.result(trial_log.graph, outcome))] = None
-
-    supervisor.begin_group()
-    run(distinct_trials(entries))
-    run(retests(entries, trial_log))
-    return list(failures)
+def _method_name(entry: EntryPlan) -> str:
+    trial = entry.trials[0]
+    optimizers = sorted({one.params["optimizer"] for one in entry.trials if "optimizer" in one.params})
+    fitted_on = "(whole graph)" if trial.protocol.shares_fit else f"({trial.task} splits)"
+    return " ".join([trial.method, *optimizers, fitted_on])
 
 
-def failure_line(result: TrialResult) -> str:
-    return f"{result.method} failed in {result.protocol.task}: {result.outcome.message.partition(chr(10))[0]}"
+def make_groups(entries: Iterable[EntryPlan], trial_log: TrialLog, costs: Costs) -> list[Group]:
+    """The groups with work left: the quick ones, then the promising ones, then the rest."""
+    by_method: dict[str, list[EntryPlan]] = defaultdict(list)
+    for entry in entries:
+        by_method[_method_name(entry)].append(entry)
+    by_name: dict[str, list[EntryPlan]] = defaultdict(list)
+    for name, members in by_method.items():
+        if left := left_to_run(members, trial_log):
+            quick = costs.total(left) < QUICK_SECONDS
+            by_name[members[0].trials[0].family if quick else name] += members
+    groups = [make_group(name, members, trial_log, costs) for name, members in by_name.items()]
+
+    def turn(group: Group) -> tuple[bool, bool, float]:
+        promising = any(entry.worth for entry in group.entries)
+        # The longest first ends soonest. Against a deadline, the shortest first gets the most done.
+        longest_first = group.seconds >= QUICK_SECONDS and not trial_log.request.options.budget
+        return (
+            group.seconds >= QUICK_SECONDS,
+            not promising,
+            -group.seconds if longest_first else group.seconds,
+        )
+
+    return sorted(groups, key=turn)
 
 
-def _too_large(trial: Trial, trial_log: TrialLog) -> Outcome | None:
-    estimate, budget = trial.memory(trial_log.graph), trial_log.request.options.memory_budget()
-    if estimate <= budget:
-        return None
-    message = f"It needs about {estimate / GB:.3g} GB, and {budget / GB:.3g} GB are allowed."
-    return Outcome(Status.SKIPPED, message, budget=budget)
-
-
-def _trained_model(trial: Trial, outcome: Outcome, trial_log: TrialLog) -> dict[str, bytes]:
-    """An autoencoder's weights go with the run that trained them."""
-    if (
-        trial.family != "autoencoder"
-        or not trial.protocol.shares_fit
-        or outcome.status is not Status.FINISHED
-    ):
-        return {}
-    fit_key = trial.fit_key(trial_log.graph)
-    if fit_key in trial_log.logged_models:
-        return {}
-    trial_log.logged_models.add(fit_key)
-    return {"model.npz": open_store().read(fits.store_key(fit_key))}
+def sharing_cores(groups: list[Group], cores: int) -> list[Group]:
+    spare = max(cores - len(groups), 0) // max(len(groups), 1)
+    return [group.model_copy(update={"idle_cores": spare}) for group in groups]

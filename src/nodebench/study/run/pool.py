@@ -1,13 +1,15 @@
 """Running groups without Airflow: one worker per core, and no more at once than fit in memory together."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
 from nodebench import resources
-from nodebench.study.judge.results import Outcome
-from nodebench.study.plan.trial import Trial
-from nodebench.study.run.groups import Group, run_entries
+from nodebench.study.plan.costs import Costs
+from nodebench.study.run.budget import run_group
+from nodebench.study.run.groups import Group
+from nodebench.study.run.progress import Progress
+from nodebench.study.run.runner import Runner
 from nodebench.study.run.supervisor import Supervisor
 from nodebench.tracking.trials import TrialLog
 
@@ -17,6 +19,7 @@ class Admission:
 
     def __init__(self, groups: Sequence[Group], slots: int) -> None:
         self._waiting, self._slots, self._free = list(groups), slots, slots
+        self._running = 0
         self._changed = threading.Condition()
 
     def _needs(self, group: Group) -> int:
@@ -28,6 +31,7 @@ class Admission:
                 for position, group in enumerate(self._waiting):
                     if self._needs(group) <= self._free:
                         self._free -= self._needs(group)
+                        self._running += 1
                         return self._waiting.pop(position)
                 self._changed.wait()
         return None
@@ -35,7 +39,15 @@ class Admission:
     def release(self, group: Group) -> None:
         with self._changed:
             self._free += self._needs(group)
+            self._running -= 1
             self._changed.notify_all()
+
+    def idle_cores(self) -> int:
+        """Each running group's share of the cores that no waiting group can take."""
+        with self._changed:
+            if any(self._needs(group) <= self._free for group in self._waiting):
+                return 0
+            return (self._slots - self._running) // max(self._running, 1)
 
     def close(self) -> None:
         with self._changed:
@@ -44,16 +56,17 @@ class Admission:
 
 
 def run_groups(
-    groups: Sequence[Group], trial_log: TrialLog, workers: int, on_trial: Callable[[Trial, Outcome], None]
+    groups: Sequence[Group], trial_log: TrialLog, costs: Costs, workers: int, progress: Progress
 ) -> None:
     admission = Admission(groups, workers)
     supervisors = [Supervisor() for _ in groups[:workers]]
 
     def work(supervisor: Supervisor) -> None:
+        runner = Runner(trial_log, supervisor, costs, progress, idle_cores=admission.idle_cores)
         with supervisor:
             while group := admission.take():
                 try:
-                    run_entries(group.entries, trial_log, supervisor, on_trial)
+                    run_group(group, runner)
                 finally:
                     admission.release(group)
 

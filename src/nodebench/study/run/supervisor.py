@@ -1,10 +1,12 @@
-"""Keeps a trial within its time and memory budget, and turns a crash into a result."""
+"""Keeps a trial within its limits of time and memory, and turns a crash into a result."""
 
+import math
 import os
 import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Self
@@ -13,7 +15,7 @@ import psutil
 
 from nodebench.resources import GB
 from nodebench.study.judge.results import Outcome, Status
-from nodebench.study.plan.request import Request
+from nodebench.study.plan.request import Options, Request
 from nodebench.study.plan.trial import Trial
 
 POLL_SECONDS = 0.05
@@ -23,6 +25,10 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THRE
 
 class Cancelled(Exception):
     """The study was stopped. The trial has no result, so the next run does it again."""
+
+
+class OutOfTime(Exception):
+    """The study's budget ran out during the trial. It has no result, so a later run may do it again."""
 
 
 class Supervisor:
@@ -47,14 +53,23 @@ class Supervisor:
         """May be called from another thread."""
         self._cancelled = True
 
-    def run(self, request: Request, trial: Trial) -> Outcome:
+    def run(
+        self,
+        request: Request,
+        trial: Trial,
+        *,
+        thread_count: int = 1,
+        until: float = math.inf,
+        tick: Callable[[], object] = lambda: None,
+    ) -> Outcome:
+        """`until` is a time of day. `tick` is called often while the trial runs."""
         process = self._process or self._start()
         try:
             if not self._begun:
                 self._connection.send(request)
                 self._begun = True
-            self._connection.send(trial)
-            return self._watch(process, request.options.time_budget(), request.options.memory_budget())
+            self._connection.send((trial, thread_count))
+            return self._watch(process, request.options, until, tick)
         except (EOFError, ConnectionError, psutil.NoSuchProcess):
             code = process.wait() or 0
             self._stop()
@@ -63,11 +78,15 @@ class Supervisor:
             ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
             return Outcome(Status.FAILED, f"The trial's process {ending}.")
 
-    def _watch(self, process: psutil.Popen, seconds: float, memory: float) -> Outcome:
+    def _watch(
+        self, process: psutil.Popen, options: Options, until: float, tick: Callable[[], object]
+    ) -> Outcome:
+        seconds, memory = options.time_budget(), options.memory_budget()
         baseline: int | None = None
         used, last = 0.0, time.monotonic()
         while not self._cancelled:
             ready = self._connection.poll(POLL_SECONDS)
+            tick()
             now = time.monotonic()
             used, last = used + (now - last if baseline is not None else 0), now
             if ready:
@@ -75,6 +94,9 @@ class Supervisor:
                 if isinstance(message, Outcome):
                     return message
                 baseline = message
+            elif time.time() > until:
+                self._stop()
+                raise OutOfTime
             elif used > seconds:
                 self._stop()
                 return Outcome(Status.OVER_TIME, f"Stopped at the limit of {seconds:g} s.", budget=seconds)

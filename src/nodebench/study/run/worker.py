@@ -1,7 +1,7 @@
 """The process in which trials run: `python -m nodebench.study.run.worker FD`, started by the supervisor.
 
-It receives a `Request` to begin a group, then trials. For each trial it sends the meter's announcements and
-then the `Outcome`.
+It receives a `Request` to begin a group, then trials, each with its number of threads. For each trial it sends the
+meter's announcements and then the `Outcome`.
 """
 
 import ctypes
@@ -32,7 +32,7 @@ def serve(connection: Connection) -> None:
                 group.enter_context(reuse.scope())
                 executor = Executor(versions.open_dataset(message.digest), meter, message.not_before)
             else:
-                connection.send(executor.run(message))
+                connection.send(executor.run(*message))
 
 
 if __name__ == "__main__":

@@ -1,36 +1,45 @@
-# A near-best method in minutes. On large graphs only the first value of each grid is tried.
+# A near-best method in minutes, on any graph. An entry with a `worth` always runs at its first setting, if that is
+# estimated at no more than so many seconds. The cheapest of all other settings follow, until the allowance is spent.
 seeds: 2
+allowance: 45
 methods:
-  - random
-  - degree
-  - cn
+  - {method: random, worth: any}
+  - {method: majority, worth: any}
+  - {method: degree, worth: any}
+  - {method: recent, worth: any}
+  - {method: cn, worth: 15}
   - jaccard
   - aa
-  - ra
+  - {method: ra, worth: 30}
   - {method: pa, tasks: [links]}
   - {method: lp, tasks: [links], grid: {}}
   - {method: simrank-star, tasks: [similarity]}
-  - {method: jacsim, tasks: [similarity], only: undirected, max_nodes: 25000, grid: {iterations: [1, 2, 3, 4, 5]}}
+  - {method: jacsim, tasks: [similarity], only: undirected, grid: {iterations: [1, 2, 3, 4, 5]}}
   - method: jprank
     tasks: [similarity]
     only: directed
-    max_nodes: 25000
     params: {direction: in}
     grid: {beta: [0.9, 0.1], iterations: [1, 2, 3, 4, 5]}
-  - {method: netmf, max_nodes: 25000, grid: {dim: [64, 128]}}
-  - {method: netmf, above_nodes: 25000, params: {window: 1}, grid: {dim: [64]}}
+  - {method: netmf, worth: 30, grid: {dim: [64, 128]}}
+  - {method: netmf, label: netmf (window 1), tasks: [similarity, classify], params: {window: 1}, grid: {dim: [64]}}
   - {method: node2vec, params: {direction: both}, grid: {dim: [64]}}
-  - {method: mtgae, max_nodes: 2000, grid: {}}
-  - {method: mtgae, label: mtgae (sgd), tasks: [classify], max_nodes: 2000, params: {optimizer: sgd}, grid: {}}
-  - {method: blend, max_nodes: 50000, params: {direction: in}}
-  - {method: blend, above_nodes: 50000, max_nodes: 500000, params: {direction: in}, grid: {}}
-  - stack
-  - {method: roles, max_nodes: 25000, grid: {depth: [2, 0], embedding: [none, netmf]}}
-  - {method: roles, above_nodes: 25000, grid: {depth: [2, 0]}}
+  - {method: mtgae, tasks: [similarity, links], grid: {}}
+  - {method: mtgae, tasks: [classify], worth: 300, grid: {}}
+  - {method: mtgae, label: mtgae (sgd), tasks: [classify], worth: 300, params: {optimizer: sgd}, grid: {}}
+  - {method: blend, worth: 200, params: {direction: in}}
+  - {method: itemknn, tasks: [links], worth: any}
+  - {method: rp3beta, tasks: [links], worth: 30}
+  - {method: gfcf, tasks: [links], worth: 30}
+  - {method: itemknn, tasks: [similarity], only: user-item, worth: any}
+  - {method: rp3beta, tasks: [similarity], only: user-item, worth: 30}
+  - {method: gfcf, tasks: [similarity], only: user-item}
+  - {method: ease, only: user-item}
+  - {method: als, only: user-item}
+  - {method: labelprop, worth: any}
+  - {method: linear, worth: any}
+  - {method: stack, worth: any}
+  - {method: roles, grid: {depth: [2, 0], embedding: [none, netmf]}}
 tasks:
   similarity: {sample: 20000}
   links: {splits: 3, sample: 20000}
   classify: {splits: 10, sample: 20000}
-large:
-  - {above_edges: 50000, seeds: 2, link_splits: 1, classify_splits: 5, sample: 10000}
-  - {above_edges: 500000, seeds: 1, link_splits: 1, classify_splits: 3, sample: 2000, grids: false}

@@ -26,7 +26,7 @@ def main() -> None:
             for trial in entry.trials:
                 state.trial_log.record(trial, executor.run(trial))
         planning, missing = timed(lambda: steps.plan(request, "grid"))
-        reporting, (finished, _) = timed(lambda: steps.conclude(StudyState(request), publish=False))
+        reporting, finished = timed(lambda: steps.conclude(StudyState(request), publish=False))
         assert not missing and not finished.failures
     print_table(
         ["runs", "finding what is missing, s", "selection and report, s"], [(runs, planning, reporting)]

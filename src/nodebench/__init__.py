@@ -7,10 +7,21 @@ from nodebench.errors import NodebenchError
 from nodebench.settings import NO_TELEMETRY, VERSION
 
 if TYPE_CHECKING:
-    from nodebench.api import embed, inspect, list_methods, load_model, run, score, similar
+    from nodebench.api import classify, embed, inspect, list_methods, load_model, run, score, similar, studies
 
 __version__ = VERSION
-__all__ = ["NodebenchError", "embed", "inspect", "list_methods", "load_model", "run", "score", "similar"]
+__all__ = [
+    "NodebenchError",
+    "classify",
+    "embed",
+    "inspect",
+    "list_methods",
+    "load_model",
+    "run",
+    "score",
+    "similar",
+    "studies",
+]
 
 # MLflow and Great Expectations read these when they are imported.
 os.environ.update(NO_TELEMETRY)

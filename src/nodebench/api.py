@@ -16,6 +16,7 @@ from nodebench.errors import NodebenchError
 
 if TYPE_CHECKING:
     from nodebench.study.judge.verdict import Verdict
+    from nodebench.study.records.record import StudyRecord
 
 Params = Mapping[str, Any] | None
 
@@ -66,6 +67,25 @@ def score(
         return pd.DataFrame(queries.pair_scores(fitted, read, sources, targets))
 
 
+def classify(
+    graph: Any,
+    method: str = "stack",
+    nodes: Iterable[Any] | str | int | None = None,
+    *,
+    top: int | None = None,
+    params: Params = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    **reading: Any,
+) -> pd.DataFrame:
+    """Columns `node`, `rank`, `label`, `score`; by default the likeliest label of every node that has none."""
+    from nodebench.tasks.classify import predicting
+
+    chosen, dataset = predicting.choose(method, params or {}), datasets.load(graph, **reading).dataset
+    asked = [nodes] if isinstance(nodes, str | int) else nodes
+    return pd.DataFrame(predicting.predict(dataset, chosen, asked, top, seed, threads))
+
+
 def embed(
     graph: Any,
     method: str,
@@ -98,6 +118,7 @@ class Result:
     failures: list[str]
     html: str
     text: str
+    record: "StudyRecord"
 
     def __repr__(self) -> str:
         return self.text
@@ -115,8 +136,7 @@ def run(
 ) -> Result:
     """Benchmark a graph. Takes the options of `nodebench run`: `suite`, `tasks`, `methods`, `params` and so on."""
     from nodebench import report
-    from nodebench.pipeline import local
-    from nodebench.store import open_store
+    from nodebench.pipeline import history, local
     from nodebench.study.plan.request import Options, checked_options
     from nodebench.study.run.progress import Progress
 
@@ -134,12 +154,20 @@ def run(
     done = local.run(request, Progress(), workers=threads, out=out, publish=publish)
     return Result(
         request.dataset,
-        report.results_table(done.state.study, done.state.verdicts),
+        report.results_table(done.record),
         done.state.verdicts,
-        done.finished.failures,
-        open_store().read(done.finished.report_key).decode(),
-        "\n".join([*done.finished.verdict, *done.published]),
+        done.record.failures,
+        history.read_file(done.record, "report.html").decode(),
+        "\n".join([*done.record.verdict, *done.ending]),
+        done.record,
     )
+
+
+def studies(dataset: str) -> list["StudyRecord"]:
+    """A dataset's finished studies, newest first. `winners()` gives each one's verdict as data."""
+    from nodebench.pipeline import history
+
+    return history.studies(dataset)
 
 
 def load_model(name: str) -> Any:

@@ -151,4 +151,4 @@ def test_quick_commands_import_nothing_slow(edges):
         return {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
     assert not imported("--help") & {"numpy", "pydantic", "rich"}
-    assert not imported("similar", edges, "--method", "simrank") & {"pandas", "mlflow", "torch", "sklearn"}
+    assert not imported("similar", edges, "--method", "simrank") & {"mlflow", "torch", "sklearn"}

@@ -8,7 +8,7 @@ import sys
 
 from typer import Typer
 
-from nodebench.cli import graphs, methods, models, servers, studies
+from nodebench.cli import classify, graphs, home, methods, models, servers, studies
 from nodebench.cli.options import with_option_groups
 from nodebench.errors import NodebenchError
 
@@ -22,8 +22,9 @@ app = Typer(
 )
 
 for command in (
-    *(studies.run, graphs.inspect, graphs.similar, graphs.score, graphs.embed, methods.methods),
-    *(servers.up, servers.down, servers.status, servers.backfill, studies.add, studies.report),
+    *(studies.run, graphs.inspect, graphs.similar, graphs.score, classify.classify, graphs.embed),
+    *(servers.up, servers.down, servers.status, servers.backfill, studies.add),
+    *(home.report, home.remove, home.gc, methods.methods),
     *(models.serve, models.export, studies.split, methods.check),
 ):
     app.command()(with_option_groups(command))

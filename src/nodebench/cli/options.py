@@ -53,7 +53,7 @@ class Studying:
     seed: Annotated[int, Option(min=0, help="The first seed.")] = 0
     seeds: Annotated[int | None, Option(min=1, help="How many seeds a stochastic method gets.")] = None
     splits: Annotated[int | None, Option(min=1, help="How many link and classification splits.")] = None
-    link_split: Annotated[str | None, Option(help="random, connected, temporal or given.")] = None
+    link_split: Annotated[str | None, Option(help="random, connected, temporal, latest or given.")] = None
     budget: Annotated[
         str | None, Option(metavar="TIME", help="End the study within this time, such as 90s, 10m or 2h.")
     ] = None

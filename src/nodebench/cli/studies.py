@@ -1,9 +1,9 @@
-"""Commands that benchmark a graph without servers, and read what was benchmarked."""
+"""Commands that benchmark a graph without servers."""
 
 import time
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from nodebench.cli import output
 from nodebench.cli.options import (
@@ -15,7 +15,6 @@ from nodebench.cli.options import (
     ThreadsOption,
 )
 from nodebench.cli.reading import Reading
-from nodebench.errors import NodebenchError
 
 OutOption = Annotated[str, Option(metavar="DIR", help="The folder to write to.")]
 DEFAULT_OUT = "nodebench-out"
@@ -51,10 +50,10 @@ def run(
         done = local.run(request, progress, workers=threads, out=out, publish=publish)
     if not progress.done and not options.budget:
         output.say("Every trial was already done.")
-    print(*done.finished.verdict, sep="\n")
-    for line in (*done.published, *done.finished.failures, f"Report: {out.rstrip('/')}/report.html"):
+    print(*done.record.verdict, sep="\n")
+    for line in (*done.ending, f"Report: {out.rstrip('/')}/report.html"):
         output.say(line)
-    raise Exit(INTERRUPTED if done.state.stopped_early else 1 if done.finished.failures else 0)
+    raise Exit(INTERRUPTED if done.state.stopped_early else 1 if done.record.failures else 0)
 
 
 def add(
@@ -72,30 +71,6 @@ def add(
     versions.register(source, version.name)
     output.say(output.describe(version.summary))
     print(version.name)
-
-
-def report(
-    dataset: Annotated[str | None, Argument(help="Default: the report across all datasets.")] = None,
-    suite: Annotated[str | None, Option(help="Default: the suite that ran last.")] = None,
-    out: OutOption = DEFAULT_OUT,
-) -> None:
-    """Write a dataset's latest report, or the one across datasets."""
-    from nodebench import tables
-    from nodebench.pipeline import local, steps
-    from nodebench.store import open_store
-
-    stored = steps.reports()
-    found = [one for one in stored if dataset in (None, one.dataset) and suite in (None, one.suite)]
-    if not found:
-        known = ", ".join(f"{one.dataset} ({one.suite})" for one in stored) or "none"
-        raise NodebenchError(f"There is no such report. `nodebench run` makes one; made so far: {known}.")
-    if dataset:
-        local.copy_report(found[0], out)
-        print(*found[0].verdict, sep="\n")
-        output.say(f"Report: {out}/report.html")
-    else:
-        tables.save(f"{out}/overview.html", open_store().read(steps.overview()))
-        output.say(f"Report: {out}/overview.html")
 
 
 def split(graph: GraphArgument, out: OutOption, studying: Studying, reading: Reading) -> None:

@@ -12,7 +12,7 @@ from nodebench.study.judge.results import Status
 from nodebench.study.plan import suite
 from nodebench.study.records import archive, findings, scope
 from nodebench.study.records.record import RECORD, REPORT, RESULTS, Publication, StudyRecord
-from nodebench.study.run.groups import failure_line
+from nodebench.study.run.runner import failure_line
 from nodebench.tracking import Experiment
 from nodebench.tracking import studies as tracked
 
@@ -51,7 +51,7 @@ def _draft(state: StudyState, publications: list[Publication], cut_short: bool) 
     return findings.record_of(
         study,
         state.verdicts,
-        lambda verdict: publishing.winning_trial(state, verdict).kind().summary(),
+        lambda verdict: state.winning_trial(verdict).kind().summary(),
         request=state.request.model_dump(mode="json"),
         shipped_suite=state.suite.name in suite.shipped() and state.suite == suite.load(state.suite.name),
         paper=state.suite.paper,

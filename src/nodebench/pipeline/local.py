@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nodebench import datasets, tables
+from nodebench import datasets
 from nodebench.datasets import versions
 from nodebench.kernels import threads
-from nodebench.pipeline import Stage, in_order, reporting, steps
+from nodebench.pipeline import Stage, history, in_order, steps
 from nodebench.pipeline.state import StudyState
-from nodebench.store import open_store
 from nodebench.study.plan.request import Options, Request, prepare
+from nodebench.study.records.record import StudyRecord
 from nodebench.study.run import pool
 from nodebench.study.run.groups import left_to_run
 from nodebench.study.run.progress import Progress
@@ -21,8 +21,13 @@ from nodebench.study.run.progress import Progress
 @dataclass(frozen=True)
 class Done:
     state: StudyState
-    finished: reporting.Finished
-    published: list[str]
+    record: StudyRecord
+
+    @property
+    def ending(self) -> list[str]:
+        """What follows the verdict: what was published, what failed, and whether it is a side study."""
+        lines = [*self.record.published, *self.record.failures, history.role_line(self.record)]
+        return list(dict.fromkeys(filter(None, lines)))
 
 
 def submit(
@@ -66,17 +71,12 @@ def run(
                 pool.run_groups(groups, state.trial_log, state.costs, cores, progress)
 
         try:
-            finished, published = in_order(run_stage, lambda: steps.conclude(state, publish=publish))
+            record = in_order(run_stage, lambda: steps.conclude(state, publish=publish))
         except KeyboardInterrupt:
             if not progress.wants_verdict():
                 raise
             state = StudyState(request, state.dataset, stopped_early=True)
-            finished, published = steps.conclude(state, publish=False)
+            record = steps.conclude(state, publish=False, cut_short=True)
     if out:
-        copy_report(finished, out)
-    return Done(state, finished, published)
-
-
-def copy_report(finished: reporting.Finished, folder: str | Path) -> None:
-    for key in (finished.report_key, finished.results_key):
-        tables.save(f"{str(folder).rstrip('/')}/{Path(key).name}", open_store().read(key))
+        history.copy_report(record, out)
+    return Done(state, record)

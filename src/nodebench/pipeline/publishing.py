@@ -6,24 +6,15 @@ from dataclasses import dataclass
 from nodebench.datasets import versions
 from nodebench.digests import digest
 from nodebench.errors import NodebenchError
-from nodebench.methods import registry
-from nodebench.pipeline import assembly
 from nodebench.pipeline.state import StudyState
 from nodebench.serving import packaging
 from nodebench.study.judge.entry_result import EntryResult
-from nodebench.study.judge.selection import select
 from nodebench.study.judge.verdict import Verdict, leading, not_worse
 from nodebench.study.plan import attachments
-from nodebench.study.plan.trial import EntryPlan, Trial
+from nodebench.study.plan.trial import Trial
 from nodebench.study.records.record import Publication, StudyRecord
-from nodebench.study.run.groups import run_entries
-from nodebench.study.run.supervisor import Supervisor
 from nodebench.tracking import client, models
 from nodebench.tracking.models import Published
-
-
-def publish(state: StudyState) -> list[str]:
-    return [] if state.suite.paper else [publication.sentence for publication in publications(state)]
 
 
 def publications(state: StudyState) -> list[Publication]:
@@ -89,10 +80,10 @@ class _Succession:
 
     def _contest(self) -> str:
         request, winner, champion = self.state.request, self.verdict.winner, models.champion(self.name)
-        if winner is None or not getattr(self.verdict, "publishable", True):
+        if winner is None or not self.verdict.publishable:
             stays = f" The champion stays version {champion.version}." if champion else ""
             return f"Nothing is published as {self.name}, since no method beats chance.{stays}"
-        trial = winning_trial(self.state, self.verdict)
+        trial = self.state.winning_trial(self.verdict)
         self.challenger = challenger = self._register(trial, winner)
         crowned = f"models:/{self.name}@champion is version {challenger.version} ({winner.label})."
         registered = f"{self.name} version {challenger.version} ({winner.label}) is registered, but"
@@ -139,7 +130,7 @@ class _Succession:
         fields = attachments.find(champion.reference, self.verdict.task).model_fields
         # A later release of the method may have dropped a parameter.
         params = {name: value for name, value in champion.params.items() if name in fields}
-        return _contender(self.state, self.verdict, champion.reference, params)
+        return self.state.contender(self.verdict, champion.reference, params)
 
     def _register(self, trial: Trial, result: EntryResult) -> Published:
         state, verdict = self.state, self.verdict
@@ -157,31 +148,3 @@ class _Succession:
         for tag, value in scores.items() - published.tags.items():
             client().set_model_version_tag(self.name, published.version, tag, value)
         return published
-
-
-def _plan_of(state: StudyState, verdict: Verdict) -> EntryPlan:
-    place = (verdict.task, verdict.protocol_name, verdict.ranked[0].label)
-    return next(one for one in state.entries if (one.task, one.protocol_name, one.label) == place)
-
-
-def winning_trial(state: StudyState, verdict: Verdict) -> Trial:
-    params = verdict.ranked[0].params
-    return _plan_of(state, verdict).trials[0].model_copy(update={"params": params, "steps": None})
-
-
-def _contender(
-    state: StudyState, verdict: Verdict, reference: str, params: dict
-) -> tuple[Trial, EntryResult]:
-    rival = _plan_of(state, verdict)
-    method = registry.configure(attachments.find(reference, rival.task), params)
-    first = state.request.options.seed
-    trials = {}
-    for theirs in rival.trials:
-        seed = theirs.seed if theirs.stochastic else first + (theirs.protocol.split_number or 0)
-        ours = Trial.of(reference, method, theirs.protocol, state.dataset, seed)
-        trials[ours.key] = ours
-    entry = rival.model_copy(update={"label": "champion", "trials": list(trials.values())})
-    with Supervisor() as supervisor:
-        run_entries([entry], state.trial_log, supervisor)
-    (contest,) = assembly.contests([entry], state.trial_log, state.suite)
-    return entry.trials[0], select(contest)[0]

@@ -12,11 +12,11 @@ from nodebench import settings
 from nodebench.datasets import Loaded, versions
 from nodebench.graph import Dataset
 from nodebench.kernels import threads
-from nodebench.pipeline import STAGES, Stage, publishing, reporting
-from nodebench.pipeline.reporting import Finished, overview, reports
+from nodebench.pipeline import STAGES, Stage
+from nodebench.pipeline.concluding import conclude
 from nodebench.pipeline.state import StudyState
 from nodebench.store import open_store
-from nodebench.study.judge.results import Study, TrialResult
+from nodebench.study.judge.results import TrialResult
 from nodebench.study.plan.planner import make_plan
 from nodebench.study.plan.request import Options, Request, prepare
 from nodebench.study.plan.suite import Strict
@@ -29,17 +29,7 @@ from nodebench.study.run.supervisor import Supervisor
 from nodebench.tracking import Experiment
 from nodebench.tracking.trials import TrialLog
 
-__all__ = [
-    "Finished",
-    "Group",
-    "GroupResult",
-    "Options",
-    "Request",
-    "overview",
-    "prepare",
-    "reports",
-    "run_group",
-]
+__all__ = ["Group", "Request", "StudyState", "conclude"]
 
 
 def dataset_lock(name: str) -> FileLock:
@@ -131,17 +121,6 @@ def run_group(
     return GroupResult(
         url=trial_log.experiment.url(graph=dataset.graph.digest, **chosen), failures=runner.failures
     )
-
-
-def load_study(request: Request) -> Study:
-    return StudyState(request).study
-
-
-def conclude(state: StudyState, *, publish: bool = True) -> tuple[Finished, list[str]]:
-    """Judge, record, report and publish. Also says what happened to each task's model."""
-    state.trial_log.experiment.close_abandoned()
-    finished = reporting.finish(state)
-    return finished, publishing.publish(state) if publish else []
 
 
 @dataclass(frozen=True)

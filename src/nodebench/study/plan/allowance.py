@@ -19,9 +19,8 @@ class Trimmed:
 
 
 def assured_seconds(entries: Sequence[EntryPlan], costs: Costs) -> float:
-    """What the entries cost whose first setting runs whatever the allowance."""
-    firsts = ((entry, costs.with_retests(entry.by_setting()[0])) for entry in entries)
-    return sum(seconds for entry, seconds in firsts if seconds <= entry.worth)
+    """The most that entries can cost by their `worth`, whatever the allowance."""
+    return sum(min(costs.with_retests(entry.by_setting()[0]), entry.worth) for entry in entries)
 
 
 def trim(

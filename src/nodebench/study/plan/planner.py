@@ -19,6 +19,7 @@ from nodebench.tasks.task import Design, Task
 
 MOST_TRIALS = 100_000
 LEAST_SAMPLE = 2000
+LEAST_SAVING = 0.15
 
 Contests = dict[str, list[Protocol]]
 Entrant = tuple[Entry, type[Method]]
@@ -57,15 +58,15 @@ class _Repeats:
     design: Design
     seeds: int
 
-    def halved(self, options: Options) -> "_Repeats":
-        """What the user has asked for stays."""
-        sample = self.design.sample
-        design = replace(
-            self.design,
-            splits=options.splits or max(1, self.design.splits // 2),
-            sample=sample and max(min(sample, LEAST_SAMPLE), sample // 2),
-        )
-        return _Repeats(design, options.seeds or max(1, self.seeds // 2))
+    def smaller(self, options: Options) -> list["_Repeats"]:
+        """With half the splits and seeds, or with half the sample. What the user has asked for stays."""
+        design = self.design
+        fewer_splits = replace(design, splits=options.splits or max(1, design.splits // 2))
+        sample = design.sample and max(min(design.sample, LEAST_SAMPLE), design.sample // 2)
+        return [
+            _Repeats(fewer_splits, options.seeds or max(1, self.seeds // 2)),
+            _Repeats(replace(design, sample=sample), self.seeds),
+        ]
 
 
 def make_plan(name: str, dataset: Dataset, options: Options) -> Plan:
@@ -131,15 +132,13 @@ class _Planner:
             )
 
     def _plan_task(self, task: Task, plan: TaskPlan) -> list[EntryPlan]:
-        wanted = repeats = self._repeats(task, plan)
-        contests = self._contests(task, repeats.design)
-        if not contests:
+        wanted = self._repeats(task, plan)
+        if not self._contests(task, wanted.design):
             return []
         entrants = list(self._entrants(task, plan))
+        repeats = self._affordable(task, plan, entrants, wanted)
+        contests = self._contests(task, repeats.design)
         planned = self._entry_plans(entrants, contests, plan, repeats.seeds)
-        while self._is_too_costly(planned) and (fewer := repeats.halved(self.options)) != repeats:
-            repeats, contests = fewer, self._contests(task, fewer.design)
-            planned = self._entry_plans(entrants, contests, plan, repeats.seeds)
         for name, protocols in contests.items():
             self.result.contests[task.name, name] = self._contest_plan(protocols, repeats.seeds)
             self.result.notes += protocols[0].notes(self.dataset)
@@ -159,9 +158,22 @@ class _Planner:
         }
         return self._trimmed(task, planned, self.suite.allowance, swept)
 
-    def _is_too_costly(self, planned: list[EntryPlan]) -> bool:
-        limit = self.suite.allowance
-        return limit is not None and allowance.assured_seconds(planned, self.costs) > limit
+    def _affordable(self, task: Task, plan: TaskPlan, entrants: list[Entrant], repeats: _Repeats) -> _Repeats:
+        """Fewer repeats or a smaller sample, while the entries with a `worth` cost too much and that helps."""
+        if self.suite.allowance is None:
+            return repeats
+        assured = [(entry, kind) for entry, kind in entrants if entry.worth]
+
+        def cost(choice: _Repeats) -> float:
+            planned = self._entry_plans(assured, self._contests(task, choice.design), plan, choice.seeds)
+            return allowance.assured_seconds(planned, self.costs)
+
+        while (seconds := cost(repeats)) > self.suite.allowance:
+            smaller = min(repeats.smaller(self.options), key=cost)
+            if cost(smaller) > (1 - LEAST_SAVING) * seconds:
+                break
+            repeats = smaller
+        return repeats
 
     def _trimmed(
         self, task: Task, planned: list[EntryPlan], seconds: float, swept: set[str]

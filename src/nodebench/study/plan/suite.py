@@ -40,7 +40,7 @@ class Entry(Strict):
     """Further fixed parameters, by dataset name."""
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] | None = None
     tasks: list[TaskName] | None = None
-    only: Literal["directed", "undirected", "user-item", "one-kind"] | None = None
+    only: Literal["directed", "undirected", "user-item", "one-kind", "features"] | None = None
     worth: Annotated[float, BeforeValidator(lambda value: ALWAYS if value == "any" else value)] = Field(
         0, ge=0
     )
@@ -58,7 +58,10 @@ class Entry(Strict):
     def suits(self, graph: Graph) -> bool:
         direction = "directed" if graph.directed else "undirected"
         sides = "one-kind" if graph.is_item is None else "user-item"
-        return self.only in (None, direction, sides) and graph.node_count > self.above_nodes
+        return (
+            self.only in (None, direction, sides, "features" if graph.features else None)
+            and graph.node_count > self.above_nodes
+        )
 
     def too_large(self, graph: Graph) -> str | None:
         if self.max_nodes is not None and graph.node_count > self.max_nodes:

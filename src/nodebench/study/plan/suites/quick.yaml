@@ -35,11 +35,20 @@ methods:
   - {method: gfcf, tasks: [similarity], only: user-item}
   - {method: ease, only: user-item}
   - {method: als, only: user-item}
-  - {method: labelprop, worth: any}
-  - {method: linear, worth: any}
+  - {method: labelprop, worth: any, grid: {}}
+  - {method: linear, worth: any, grid: {}}
   - {method: stack, worth: any}
+  # These two tell whether the graph helps.
+  - {method: stack, label: stack (features alone), tasks: [classify], only: features, worth: 120, params: {edges: false}}
+  - {method: stack, label: stack (graph alone), tasks: [classify], only: features, worth: 120, params: {features: false}}
+  - method: sage
+    label: sage (deep)
+    only: features
+    worth: 120
+    grid: {}
+    params: {layers: 10, dim: 32, norm: batch, residual: true, dropout: 0, shown_labels: 0.7, epochs: 300, learning_rate: 0.02, penalty: 0.5}
   - {method: roles, grid: {depth: [2, 0], embedding: [none, netmf]}}
 tasks:
   similarity: {sample: 20000}
   links: {splits: 3, sample: 20000}
-  classify: {splits: 10, sample: 20000}
+  classify: {splits: 5, sample: 20000}

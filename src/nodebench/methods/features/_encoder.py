@@ -14,7 +14,7 @@ from nodebench.graph import Graph
 from nodebench.methods import reuse
 from nodebench.methods.contract import Rows
 from nodebench.methods.features import _parts
-from nodebench.methods.features._parts import Dates, Numbers, Part
+from nodebench.methods.features._parts import Categories, Dates, Numbers, Part
 
 Values = pd.DataFrame | Rows
 
@@ -69,15 +69,22 @@ class Encoder:
     def sources(self) -> list[str]:
         """The user's column behind each encoded one. Factors of many numeric columns share one name."""
         names: list[str] = []
-        blocks = self._blocks(pd.DataFrame(index=[0]))
-        for (column, part), block in zip(self.parts, blocks, strict=True):
+        for (column, part), width in zip(self.parts, self._widths, strict=True):
             if isinstance(part, Numbers):
                 names += [self.numeric[origin] for origin in part.scaled.origins]
             else:
-                names += [f"{len(self.numeric)} numeric columns" if column is None else column] * block.shape[
-                    1
-                ]
+                names += [f"{len(self.numeric)} numeric columns" if column is None else column] * width
         return names or ["no usable column"]
+
+    @property
+    def plain(self) -> np.ndarray:
+        """The encoded columns that mean something one by one, as factors do not."""
+        kinds = [isinstance(part, Numbers | Dates | Categories) for _, part in self.parts]
+        return np.flatnonzero(np.repeat(kinds, np.array(self._widths, dtype=int)))
+
+    @cached_property
+    def _widths(self) -> list[int]:
+        return [block.shape[1] for block in self._blocks(pd.DataFrame(index=[0]))]
 
     def _blocks(self, values: Values) -> Iterator[np.ndarray]:
         if not isinstance(values, pd.DataFrame):

@@ -6,13 +6,13 @@ of labels, and a rare label gains from what the common ones teach.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import special
 
-from nodebench.kernels import threads
 from nodebench.methods.supervised._supervised import Chances, Examples, HeldOut, in_blocks
+from nodebench.methods.supervised._trees import LEAST_EXAMPLES, MANY_ROWS, boosted, change
 
 if TYPE_CHECKING:
     import lightgbm
@@ -21,12 +21,7 @@ CANDIDATES = 12
 LEAST_CHANCE = 0.003
 """A label that is less likely than this is left as it is."""
 
-LEAST_EXAMPLES = 200
 MAX_EXAMPLES = 100_000
-MANY_ROWS = 20_000
-"""Up to this many rows, four models that each stop on a quarter are averaged. Above, there is one."""
-
-PATIENCE = 20
 
 
 @dataclass(frozen=True)
@@ -38,14 +33,10 @@ class Booster:
 
     examples: Examples
 
-    @property
-    def binary(self) -> bool:
-        return self.examples.exclusive and self.examples.label_count == 2
-
     def _rows(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each row's place in `nodes`, its label, and its inputs. The first input is the log-odds so far."""
         chances = self.chances[nodes]
-        if self.binary:
+        if self.examples.binary:
             places, labels = np.arange(len(nodes)), np.ones(len(nodes), dtype=np.intp)
         else:
             likeliest = np.argsort(-chances, axis=1, kind="stable")[:, :CANDIDATES]
@@ -71,43 +62,21 @@ class Booster:
 
     def _answers(self, nodes: np.ndarray, models: list["lightgbm.Booster"]) -> np.ndarray:
         chances, (places, labels, rows) = self.chances[nodes], self._rows(nodes)
-        if len(rows):
-            changes = [model.predict(rows, raw_score=True, num_threads=threads.count()) for model in models]
-            chances[places, labels] = special.expit(rows[:, 0] + np.mean(np.array(changes), axis=0))
-        if self.binary:
+        chances[places, labels] = special.expit(rows[:, 0] + change(models, rows))
+        if self.examples.binary:
             chances[:, 0] = 1 - chances[:, 1]
         return chances / chances.sum(axis=1, keepdims=True) if self.examples.exclusive else chances
 
     def _trained(self, rounds: int, chosen: dict[str, Any]) -> list[tuple["lightgbm.Booster", np.ndarray]]:
-        """Each model, with the nodes that it did not learn from."""
-        import lightgbm
-
-        used = np.sort(np.random.default_rng(0).permutation(len(self.examples))[:MAX_EXAMPLES])
+        """Each model, with the nodes that it did not learn from. With many rows there is one, else four."""
+        used = self.examples.sample(MAX_EXAMPLES)
         places, labels, rows = self._rows(self.examples.nodes[used])
         if len(rows) < LEAST_EXAMPLES:
             return []
-        settings = chosen | {
-            "objective": "binary",
-            "extra_trees": True,
-            "feature_fraction": 0.3,
-            "lambda_l2": 10,
-            "max_bin": 63,
-            "deterministic": True,
-            "force_col_wise": True,
-            "num_threads": threads.count(),
-            "verbose": -1,
-        }
         parts = self.examples.parts(4) if len(rows) <= MANY_ROWS else self.examples.folds[:1]
-        held_rows = [part[used[places]] for part in parts]
-        found = lightgbm.cv(
-            settings,
-            lightgbm.Dataset(rows, self.examples.truth[used[places], labels], init_score=rows[:, 0]),
-            rounds,
-            folds=[(np.flatnonzero(~held), np.flatnonzero(held)) for held in held_rows],
-            callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
-            return_cvbooster=True,
-        )
-        models = cast("lightgbm.CVBooster", found["cvbooster"]).boosters
+        truth, held = self.examples.truth[used[places], labels], [part[used[places]] for part in parts]
+        settings = chosen | {"extra_trees": True, "feature_fraction": 0.3, "lambda_l2": 10}
+        models = boosted(rows, truth, rows[:, 0], held, rounds, **settings)
         return [
             (model, self.examples.nodes[used[part[used]]]) for model, part in zip(models, parts, strict=True)
         ]

@@ -37,7 +37,7 @@ class Ridge:
 
     def __init__(self, inputs: Inputs, examples: Examples) -> None:
         self.inputs, self.examples = inputs, examples
-        self.used = np.sort(np.random.default_rng(0).permutation(len(examples))[:MAX_EXAMPLES])
+        self.used = examples.sample(MAX_EXAMPLES)
         rows, self.basis = inputs.of(examples.nodes[self.used]), inputs.basis
         self.centre = rows.mean(axis=0)
         rows -= self.centre

@@ -100,6 +100,14 @@ class Examples:
         """Whether a node has just one label, so that its chances sum to 1."""
         return bool((self.truth.sum(axis=1) == 1).all())
 
+    @property
+    def binary(self) -> bool:
+        return self.exclusive and self.label_count == 2
+
+    def sample(self, count: int) -> np.ndarray:
+        """The places of at most this many examples."""
+        return np.sort(np.random.default_rng(0).permutation(len(self))[:count])
+
     @cached_property
     def shares(self) -> np.ndarray:
         return self.truth.mean(axis=0)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 NORMS = {"none": nn.Identity, "layer": nn.LayerNorm, "batch": nn.BatchNorm1d}
 CHECK_EVERY = 5
+PATIENCE = 50
 WARM_UP = 0.1
 
 
@@ -122,7 +123,7 @@ class Trainer:
 
     def train(self, held: np.ndarray) -> None:
         """Learn from all examples but the held ones, and keep the weights that do best on those."""
-        epochs, best, kept = self.setting.epochs, np.inf, None
+        epochs, best, best_epoch, kept = self.setting.epochs, np.inf, 0, None
         for epoch in range(1, epochs + 1):
             rising, falling = epoch / (WARM_UP * epochs), (epochs + 1 - epoch) / ((1 - WARM_UP) * epochs / 2)
             self.optimiser.param_groups[0]["lr"] = self.setting.learning_rate * min(1, rising, falling)
@@ -133,6 +134,8 @@ class Trainer:
                 loss = self._loss(self._tensor(self.logits(~held)), held).item()
                 self.curves["held-out loss"] += [loss] * (epoch - len(self.curves["held-out loss"]))
                 if loss < best:
-                    best, kept = loss, deepcopy(self.model.state_dict())
+                    best, best_epoch, kept = loss, epoch, deepcopy(self.model.state_dict())
+                elif epoch - best_epoch > max(PATIENCE, epochs // 4):
+                    break
         if kept:
             self.model.load_state_dict(kept)

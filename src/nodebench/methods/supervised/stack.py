@@ -24,6 +24,7 @@ from nodebench.methods.supervised._supervised import (
     example_count,
     label_count,
 )
+from nodebench.methods.supervised._trees import LEAST_EXAMPLES, tree_scores
 from nodebench.methods.supervised._weighing import Weighing, as_chances
 
 DOUBT = 100
@@ -35,7 +36,7 @@ NETWORKS = 4
 class Stack(ReadsFeatures):
     """Many quick learners on the features, the edges and the neighbours' labels, weighed and corrected by trees.
 
-    1. Linear and kernel ridge regressions, and the shares of the known labels around a node, score each label.
+    1. Linear and kernel ridge regressions, trees, and the shares of the known labels nearby score each label.
     2. A logistic model weighs these opinions.
     3. Boosted trees correct its chances, from the opinions and from the node's features and structure.
 
@@ -71,7 +72,7 @@ class Stack(ReadsFeatures):
             if not self.edges:
                 raise NodebenchError("With edges=false, stack needs features.")
             graph = replace(graph, features=None)
-        opinions, traits = self._first_level(graph, examples)
+        opinions, traits = self._first_level(graph, examples, seed)
         if network := self._network():
             opinions.append(_from_network(network, graph, examples, seed))
         scores = [opinion.scores for opinion in opinions]
@@ -88,8 +89,8 @@ class Stack(ReadsFeatures):
     def has_edges(self, graph: Graph) -> bool:
         return self.edges
 
-    def _first_level(self, graph: Graph, examples: Examples) -> tuple[list[Opinion], np.ndarray]:
-        """The opinions, and the traits of each node that the trees see too."""
+    def _first_level(self, graph: Graph, examples: Examples, seed: int) -> tuple[list[Opinion], np.ndarray]:
+        """The opinions, and the traits of each node that the last trees see too."""
         opinions: list[Opinion] = []
         traits = []
         if self.edges:
@@ -98,16 +99,19 @@ class Stack(ReadsFeatures):
                 *_opinions.from_known_labels(graph, examples),
             ]
             traits.append(structure(graph))
-        if graph.features is not None:
-            features = encoded(graph, text_model=self.text_model).matrix
-            opinions += _opinions.from_features(features, examples)
-            traits.append(telling_columns(features, examples, 32))
-        if graph.features is not None and self.edges:
+        if graph.features is None:
+            return opinions, np.hstack(traits)
+        read = encoded(graph, text_model=self.text_model)
+        opinions += _opinions.from_features(read.matrix, examples)
+        if self.edges:
             key = (graph.features.digest, self.text_model)
-            around = reuse.shared("surroundings", graph, key, lambda: Surroundings.of(graph, features))
+            around = reuse.shared("surroundings", graph, key, lambda: Surroundings.of(graph, read.matrix))
             opinions += _opinions.from_surroundings(graph, around, examples)
             traits += [telling_columns(means, examples, 16) for means in (around.near, around.far)]
-        return opinions, np.hstack(traits)
+        if len(read.encoder.plain) and len(examples) >= LEAST_EXAMPLES and self.trees:
+            plain = telling_columns(read.matrix[:, read.encoder.plain], examples, 128)
+            opinions.append(Opinion(tree_scores(plain, examples, seed), trusted=True))
+        return opinions, np.hstack([*traits, telling_columns(read.matrix, examples, 32)])
 
     def _network(self) -> Network | None:
         if self.network == "none" or not self.edges:

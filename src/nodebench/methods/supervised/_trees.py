@@ -1,0 +1,88 @@
+"""Boosted trees, by LightGBM."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from nodebench.kernels import threads
+from nodebench.methods.supervised._supervised import Examples, in_blocks
+
+if TYPE_CHECKING:
+    import lightgbm
+
+LEAST_EXAMPLES = 200
+PATIENCE = 20
+OWN_MODELS = 16
+"""So many of the commonest labels get trees of their own."""
+
+MANY_ROWS = 20_000
+
+
+def boosted(
+    rows: np.ndarray,
+    truth: np.ndarray,
+    start: np.ndarray,
+    held: Sequence[np.ndarray],
+    rounds: int,
+    **settings: Any,
+) -> list["lightgbm.Booster"]:
+    """A model of the change to the log-odds `start` for each mask of held rows. Those rows stop the boosting."""
+    import lightgbm
+
+    common = {
+        "objective": "binary",
+        "max_bin": 63,
+        "deterministic": True,
+        "force_col_wise": True,
+        "num_threads": threads.count(),
+        "verbose": -1,
+    }
+    found = lightgbm.cv(
+        common | settings,
+        lightgbm.Dataset(rows, truth, init_score=start),
+        rounds,
+        folds=[(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held],
+        callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
+        return_cvbooster=True,
+    )
+    return cast("lightgbm.CVBooster", found["cvbooster"]).boosters
+
+
+def change(models: Sequence["lightgbm.Booster"], rows: np.ndarray) -> np.ndarray:
+    """The models' mean change to the log-odds."""
+    if not len(rows):
+        return np.zeros(0)
+    return np.array(
+        [model.predict(rows, raw_score=True, num_threads=threads.count()) for model in models]
+    ).mean(axis=0)
+
+
+def tree_scores(columns: np.ndarray, examples: Examples, seed: int) -> np.ndarray:
+    """Cross-fitted log-odds from a model per label. Trees find thresholds and interactions that kernels blur."""
+    used = examples.sample(2 * MANY_ROWS)
+    nodes, held = (
+        examples.nodes[used],
+        [part[used] for part in examples.parts(4 if len(used) <= MANY_ROWS else 2)],
+    )
+    shares = examples.shares.clip(1e-6, 1 - 1e-6)
+    scores = np.tile(np.log(shares / (1 - shares)), (examples.node_count, 1))
+    commonest = np.argsort(-examples.shares, kind="stable")[:OWN_MODELS]
+    for label in [1] if examples.binary else commonest[examples.shares[commonest] * len(used) >= 20]:
+        start = scores[nodes, label]
+        settings = {
+            "learning_rate": 0.15,
+            "num_leaves": 15,
+            "feature_fraction": 0.7,
+            "lambda_l2": 5,
+            "seed": seed,
+        }
+        models = boosted(columns[nodes], examples.truth[used, label], start, held, 200, **settings)
+        others = np.setdiff1d(np.arange(examples.node_count), nodes)
+        for block in in_blocks(len(others)):
+            scores[others[block], label] += change(models, columns[others[block]])
+        for model, mask in zip(models, held, strict=True):
+            scores[nodes[mask], label] += change([model], columns[nodes[mask]])
+    if examples.binary:
+        scores[:, 0] = -scores[:, 1]
+    return -np.logaddexp(0, -scores) if examples.exclusive else scores

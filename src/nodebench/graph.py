@@ -12,21 +12,23 @@ from nodebench.digests import digest
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 Direction = Literal["in", "out", "both"]
 
 
-def canonical_order(ids: Sequence[str]) -> np.ndarray:
+def canonical_order(ids: "Sequence[str] | pa.Array") -> np.ndarray:
     """Whole numbers by value, then all other ids as text, so that a file's line order changes nothing."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
 
-    def key(position: int) -> tuple[bool, int, str, str]:
-        name = ids[position]
-        if name.isascii() and name.isdigit():
-            digits = name.lstrip("0")
-            return (False, len(digits), digits, name)
-        return (True, 0, name, name)
-
-    return np.array(sorted(range(len(ids)), key=key), dtype=np.int32)
+    texts = pa.array(ids, pa.large_string())
+    is_number = np.asarray(pc.ascii_is_decimal(texts), dtype=bool)
+    numbers = texts.filter(is_number)
+    digits = pc.ascii_ltrim(numbers, "0")
+    keys = pa.StructArray.from_arrays([pc.binary_length(digits), digits, numbers], ["length", "digits", "id"])
+    by_value, by_text = (pc.array_sort_indices(part).to_numpy() for part in (keys, texts.filter(~is_number)))
+    return np.concatenate([np.flatnonzero(is_number)[by_value], np.flatnonzero(~is_number)[by_text]])
 
 
 def compact(matrix: sparse.sparray) -> sparse.csr_array:
@@ -64,6 +66,15 @@ class Features:
     """
 
     values: "pd.DataFrame | np.ndarray | sparse.csr_array"
+
+    @property
+    def is_table(self) -> bool:
+        return not isinstance(self.values, np.ndarray | sparse.csr_array)
+
+    @property
+    def names(self) -> Sequence[str] | range:
+        """A table's columns, or a matrix's column numbers."""
+        return list(getattr(self.values, "columns", ())) or range(self.values.shape[1])
 
     @cached_property
     def digest(self) -> str:

@@ -69,7 +69,7 @@ def test_stored_weights_are_positive_and_finite(read):
 
 
 def test_nodes_are_ordered_by_number_and_then_as_text(read):
-    assert list(read("b,10\n9,A\n09,é\n").dataset.graph.ids) == ["09", "9", "10", "A", "b", "é"]
+    assert list(read("b,10\n9,A\n09,é\n9,b\n").dataset.graph.ids) == ["09", "9", "10", "A", "b", "é"]
 
 
 @pytest.mark.parametrize(("head", "options"), [("", {"bipartite": True}), ("% bip unweighted\n", {})])
@@ -84,7 +84,7 @@ def test_user_1_is_not_item_1(read, head, options):
 @pytest.mark.parametrize(
     ("table", "options", "labelled"),
     [
-        ("1,x\n2,x\n", {}, [0, 1]),
+        ("1,x\n2,x\n", {"label_side": "source"}, [0, 1]),
         ("1,x\n2,x\n", {"label_side": "target"}, [2, 3]),
         ("movieId,genre\n1,x\n2,x\n", {}, [2, 3]),
         ("1,x\n3,x\n", {}, [2, 4]),
@@ -93,7 +93,11 @@ def test_user_1_is_not_item_1(read, head, options):
 def test_labels_go_to_one_side(read, table, options, labelled):
     loaded = read("1 1\n1 2\n2 3\n", labels=table, bipartite=True, **options)
     assert list(loaded.dataset.labels.labelled) == labelled
-    assert options or "--label-side" in notes(loaded)
+
+
+def test_labels_that_fit_both_sides_need_the_option(read):
+    with pytest.raises(NodebenchError, match="--label-side source or --label-side target"):
+        read("1 1\n1 2\n2 3\n", labels="1,x\n2,x\n", bipartite=True)
 
 
 def test_a_pair_must_cross_sides(read):

@@ -67,7 +67,10 @@ REFUSED = [
     ("source,target,weight\na,b,NaN\n", r"row 2 .*not a number"),
     ("source,target,weight\na,b,inf\n", r"row 2 .*infinite"),
     ("source;target;weight\na;b;1,234\n", r"row 2 .*'1,234'.*not a number"),
-    ('a,b,"1,500.5"\nb,c,"2,000.0"\n', r"row 1 .*not a number"),
+    ('a,b,"1,500"\nb,c,"2,000"\n', r"row 1 .*not a number"),
+    ("1,2\n2,NULL\n", r"row 2 .*the target is empty"),
+    ("4,5\n1.23457E+15,5\n", r"row 2: an id is a long number that was rounded"),
+    ("source,target,date\na,b,2024-01-31\nb,c,\n", r"row 3: '' in column 'date' is not a time"),
     ("source,target\na,b\nc,\n", r"row 3 .*the target is empty"),
     ("source,target\n,b\nc,d\n", r"row 2 .*the source is empty"),
     ("1,,5\n2,,6\n", r"row 1 .*the target is empty"),
@@ -138,12 +141,6 @@ def test_hashtags_are_ids(read):
     ("content", "note"),
     [
         ("Ann,bob\nann,bob\n", "'Ann' and 'ann' look alike"),
-        ("1,2\n2,NA\n", "Kept the id 'NA'"),
-        ("1.23457E+15,5\n", "a spreadsheet has rounded"),
-        ("wer,wen\nann,bob\nbob,cy\n", "If it is a header, pass --header"),
-        ("13 12\n" + "".join(f"{n} {n + 1}\n" for n in range(12)), "If it counts the nodes and the edges"),
-        ("".join(f"{n + 100} {n} {n + 1}\n" for n in range(20)), "column 2 and column 3 share more ids"),
-        ("userId,movieId\n1,1\n", "pass --bipartite"),
         ("source,target,distance\na,b,5\n", "Not used: column 'distance'"),
     ],
 )
@@ -271,13 +268,20 @@ def test_a_date_before_the_ends(read):
 
 def test_an_ambiguous_date_is_never_guessed(read):
     table = "source,target,date\na,b,01/02/2024\n"
-    assert not read(table).summary["timed"] and "its day or its month first" in notes(read(table))
     with pytest.raises(NodebenchError, match="row 2: '01/02/2024' could have its day or its month first"):
-        read(table, time_column="date")
+        read(table)
+    assert (
+        times(read(table, date_format="%d/%m/%Y"))["a", "b"] == datetime(2024, 2, 1, tzinfo=UTC).timestamp()
+    )
+
+
+@pytest.mark.parametrize("weight", ["1,500.5", "1.500,5", "1 500,5", "1'500.5", "1500,5"])
+def test_a_weight_whose_marks_are_clear(read, weight):
+    assert edges(read(f"source;target;weight\na;b;{weight}\nb;c;2\n")) == drawn("a-b=1500.5 b-c=2")
 
 
 def test_a_small_file_imports_no_heavy_library(write):
     code = "import sys; from nodebench.datasets import load; load(sys.argv[1], labels=sys.argv[2]); print(*sys.modules)"
     files = write("source,target,weight,date\na,b,2,2024-01-31\n"), write("a,x\nb,y\n", "labels.csv")
     modules = set(subprocess.check_output([sys.executable, "-c", code, *files], text=True).split())
-    assert not modules & {"pandas", "networkx", "great_expectations", "boto3", "httpx", "pooch", "scipy.io"}
+    assert not modules & {"networkx", "great_expectations", "boto3", "httpx", "pooch", "scipy.io"}

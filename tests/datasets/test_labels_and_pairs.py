@@ -1,7 +1,7 @@
 import networkx as nx
 import pandas as pd
 import pytest
-from datasets.views import drawn, edges, labels, notes
+from datasets.views import drawn, edges, labels
 
 from nodebench.datasets import load, read_pairs
 from nodebench.errors import NodebenchError
@@ -42,8 +42,10 @@ def test_several_labels_a_node(read, form):
 
 def test_a_cell_is_split_only_when_asked(read):
     assert labels(read(GRAPH, labels="1,a|b\n2,b\n", label_separator="|")) == ["1:a", "1:b", "2:b"]
-    whole = read(GRAPH, labels="1,a|b\n2,b\n")
-    assert labels(whole) == ["1:a|b", "2:b"] and "--label-separator" in notes(whole)
+    assert labels(read(GRAPH, labels="1,a|b\n2,b\n", label_separator="none")) == ["1:a|b", "2:b"]
+    assert labels(read(GRAPH, labels="1,a|b\n2,c\n")) == ["1:a|b", "2:c"]
+    with pytest.raises(NodebenchError, match=r"'a\|b' could be one label or several. Pass --label-separator"):
+        read(GRAPH, labels="1,a|b\n2,b\n")
 
 
 @pytest.mark.parametrize(

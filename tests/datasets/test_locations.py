@@ -15,7 +15,7 @@ import pytest
 from datasets.views import drawn, edges, labels
 from moto import mock_aws
 
-from nodebench.datasets import files, limits, load
+from nodebench.datasets import fetching, limits, load
 from nodebench.errors import NodebenchError
 
 TABLE = b"source,target\na,b\nb,c\n"
@@ -60,7 +60,7 @@ def test_what_is_not_there_is_explained(tmp_path):
     for location, message in {
         "karate": "no file or dataset called 'karate'. Datasets: demo, blogcatalog",
         str(tmp_path / "gone.csv"): "gone.csv: No such file",
-        str(tmp_path): "is a folder",
+        str(tmp_path): "holds no data file",
         "ftp://127.0.0.1/graph.csv": "starts with https://",
     }.items():
         with pytest.raises(NodebenchError, match=message):
@@ -87,7 +87,7 @@ def test_https_is_read_only_from_a_trusted_server(serve, tmp_path, monkeypatch):
     [
         ((404, {}, b"a,b\n"), "the server answered 404"),
         ((200, {"Content-Length": 1000}, TABLE), "Could not download"),
-        ((200, {"Content-Length": 3 * limits.GB}, b""), "more than the limit of 2 GB"),
+        ((200, {"Content-Length": 5 * limits.GB}, b""), "more than the limit of 4 GB"),
     ],
 )
 def test_a_failed_download_is_refused_without_showing_secrets(serve, answer, message):
@@ -114,7 +114,7 @@ def test_the_size_limit_counts_unpacked_bytes_and_stops_early(write, monkeypatch
     pack = PACKED.get(name.replace("xlsx", "zip"), bytes)
     path = write(pack(b"1,2\n" * 2_000_000), name)
     monkeypatch.setenv("NODEBENCH_MAX_FILE_GB", "0.0002")
-    monkeypatch.setattr(files, "CHUNK", 1 << 16)
+    monkeypatch.setattr(fetching, "CHUNK", 1 << 16)
     tracemalloc.start()
     with pytest.raises(NodebenchError, match=r"limit of 0\.0002 GB, counted unpacked"):
         load(path)

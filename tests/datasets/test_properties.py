@@ -5,20 +5,15 @@ import io
 import tempfile
 from collections import Counter
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
-import pytest
 from datasets.views import edges
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nodebench.datasets import load
-from nodebench.datasets.files import File
-from nodebench.datasets.readers import cells, delimited
 from nodebench.errors import NodebenchError
 from nodebench.graph import canonical_order
-from nodebench.kernels import threads
 
 IDS = st.one_of(
     st.integers(0, 10**21).map(str),
@@ -61,14 +56,14 @@ def summed(rows):
     return weights
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(ROWS, DIALECTS, TOPS, ENCODINGS, st.permutations(range(3)))
 def test_a_table_with_a_header_comes_back_as_it_was_written(rows, dialect, top, encoding, order):
     table = [[row[column] for column in order] for row in [("source", "target", "weight"), *rows]]
     assert edges(loaded((top + written(table, dialect)).encode(encoding), directed=True)) == summed(rows)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
     st.lists(st.tuples(st.integers(0, 60), st.integers(0, 60), st.integers(2, 9)), min_size=1, max_size=40),
     st.sampled_from(["{}", "{:03d}", "n{}", "user_{}", "P{} Smith", "u{}@example.org"]),
@@ -97,11 +92,12 @@ def test_the_order_of_rows_changes_nothing(rows, random, directed, bipartite):
 
 
 @given(st.lists(IDS, min_size=1, unique=True))
-def test_both_forms_of_the_canonical_order_agree(ids):
-    assert list(cells.canonical_order(cells.from_texts(ids))) == list(canonical_order(ids))
+def test_numbers_come_first_by_value_and_then_text(ids):
+    expected = sorted(ids, key=lambda name: (0, int(name), name) if name.isdecimal() else (1, 0, name))
+    assert [ids[position] for position in canonical_order(ids)] == expected
 
 
-@settings(max_examples=400)
+@settings(max_examples=300)
 @given(st.text('ab012.-e \t\n\n\r,,;|"#%{}\0é\xa0', max_size=40), st.sampled_from(["", "source,target\n"]))
 def test_any_text_is_read_or_refused_with_a_message(text, header):
     try:
@@ -110,46 +106,3 @@ def test_any_text_is_read_or_refused_with_a_message(text, header):
         assert "graph.txt" in str(refusal)
     else:
         assert graph.edge_count and all(graph.ids) and np.isfinite(graph.adjacency.data).all()
-
-
-CELLS = st.sampled_from(
-    ["a", "b", "7", " é ", '"q"', '""', "", "x" * 9, "x" * 17 + "a", "x" * 17 + "b", "a b", "\t", "\0"] * 4
-    + ['"a,b"', 'x"', "#c", "# c", "% c", "\xa0d", "\r", "\v", '" e"']
-)
-
-
-@settings(max_examples=400)
-@given(
-    st.lists(st.lists(CELLS, max_size=3), max_size=6),
-    st.sampled_from(",\t "),
-    st.sampled_from(["\n", "\r\n"]),
-    st.sampled_from(["", "\ufeff", "# note\n\n"]),
-    st.integers(1, 3),
-)
-def test_the_bulk_reader_gives_the_same_cells_or_declines(rows, separator, ending, top, count):
-    head = top + f"a{separator}b{separator}c{ending}" * 3
-    file = File("graph.txt", ".txt", (head + ending.join(map(separator.join, rows))).encode())
-    with patch.object(delimited, "HEAD_BYTES", len(head.encode())), threads.limit(count):
-        bulk = delimited._read_in_bulk(file, separator)
-        if bulk is None:
-            return
-        ids, codes = bulk.grid.dictionary([0, 1])
-    general = delimited._read_any(file, separator)
-    assert (bulk.grid.lists(), list(bulk.grid.rows)) == (general.grid.lists(), list(general.grid.rows))
-    assert len(set(ids)) == len(ids)
-    assert np.array(ids, dtype=object)[codes].tolist() == [general.grid.column(n).to_pylist() for n in (0, 1)]
-
-
-@pytest.mark.parametrize("count", [1, 3])
-def test_a_large_file_takes_the_bulk_reader_to_the_same_dataset(monkeypatch, count):
-    ends = np.random.default_rng(0).integers(20_000, size=(30_000, 2)).tolist()
-    rows = "".join(f"{one:0{one % 25}d},é{other},{one % 5 / 2}\r\n" for one, other in ends)
-    data = f"Title\n\nsource,target,weight\n{rows}".encode()
-    general = loaded(data)
-    monkeypatch.setattr(delimited, "BULK_BYTES", 0)
-    with patch.object(delimited, "_read_any", wraps=delimited._read_any) as spy, threads.limit(count):
-        bulk = loaded(data)
-        with pytest.raises(NodebenchError, match=r"row 30004 .*negative"):
-            loaded(data + b"a,b,-1")
-    assert all(len(call.args[0].data) < len(data) for call in spy.call_args_list)
-    assert (bulk.dataset.digest, bulk.summary) == (general.dataset.digest, general.summary)

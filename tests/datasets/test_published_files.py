@@ -82,7 +82,7 @@ def test_the_largest_sample_reads_in_half_a_gigabyte(shared):
     assert int(peak) < 512 * 1024
 
 
-@pytest.mark.parametrize("name", catalogue.entries())
+@pytest.mark.parametrize("name", catalogue.listings())
 def test_catalogue_dataset(mirror, name):
     nodes, edges, label_count, more = CATALOGUE[name]
     expected = {"nodes": nodes, "edges": edges, "labels": label_count, "directed": False} | more

@@ -1,13 +1,11 @@
 """Validation by Great Expectations, stored versions and the registry."""
 
-import io
 import json
-import re
-import zipfile
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from datasets.views import edges
 from moto import mock_aws
@@ -17,19 +15,15 @@ from nodebench.datasets.versions import ValidationFailed, source_of
 from nodebench.errors import NodebenchError
 from nodebench.store import open_store
 
-STATUS = re.compile(r"Status:.*?(Succeeded|Failed)", re.S)
-
 
 def chain(count):
     return "".join(f"{node},{node + 1}\n" for node in range(count))
 
 
 def data_docs(key):
-    """The status that each suite's page shows."""
-    with zipfile.ZipFile(io.BytesIO(open_store().read(key))) as site:
-        assert "index.html" in site.namelist()
-        pages = (name for name in site.namelist() if name.startswith("validations/"))
-        return {name.split("/")[1]: STATUS.search(site.read(name).decode())[1] for name in pages}
+    """Whether each table on the validation page passed."""
+    sections = versions.validation_page(key).split("<h2>")[1:]
+    return {one.partition("<")[0]: "Failed" if ">Failed<" in one else "Succeeded" for one in sections}
 
 
 def test_a_version_is_validated_documented_and_made_once(write):
@@ -55,32 +49,23 @@ def test_a_refusal_stores_only_its_data_docs(write, home, table, label_table, su
     assert [path.parent.parent.name for path in home.rglob("*") if path.is_file()] == ["data-docs"]
 
 
-def test_great_expectations_and_numpy_agree_on_every_rule():
-    nan = float("nan")
-    columns = {
-        "source": [[1, 1], [1, nan]],
-        "target": [[nan, nan]],
-        "weight": [[0, 1e30], [1, nan], [1, -1e-9], [1, np.inf]],
-        "is_edge": [[0, 1], [0, 0]],
-    }
-    checks = [
-        rules.Check(
-            f"{name}{number}",
-            "",
-            {name: np.array(values)},
-            tuple(r for r in rules.EDGE_RULES if r.column == name),
-        )
-        for name, samples in columns.items()
-        for number, values in enumerate(samples)
-    ]
-    by_numpy = {
-        (check.name, rule)
-        for check in checks
-        for rule in check.rules
-        if rule.breaches(check.columns[rule.column]) is not None
-    }
-    assert {rule for _, rule in by_numpy} == set(rules.EDGE_RULES) and len(by_numpy) == 6
-    assert {(check.name, rule) for check, rule in expectations.validate(checks)[0]} == by_numpy
+def test_great_expectations_and_the_quick_check_agree_on_every_rule():
+    columns = [[], [1.0, 2.0], [1.0, np.nan], [0.0, 0.0], [1.0, -1e-9], [1.0, np.inf], [np.nan]]
+    every_kind = (
+        rules.HasRows("x", "rows", ""),
+        rules.Present("x", "present", ""),
+        rules.Unique("x", "unique", ""),
+        rules.Among("x", "among", "", (1, 2)),
+        rules.Between("x", "between", "", low=0, high=1e30),
+        rules.Reaches("x", "reaches", "", low=1),
+    )
+    broken = set()
+    for values in columns:
+        check = rules.Check("edges", "", pd.DataFrame({"x": values}, dtype=float), every_kind)
+        quick = rules.quick_outcomes(check)
+        assert [outcome for outcome in expectations.outcomes(check) if not outcome.passed] == quick
+        broken |= {outcome.statement for outcome in quick}
+    assert len(broken) == len(every_kind)
 
 
 def test_a_graph_that_lost_half_its_edges_is_held_back(write):
@@ -192,5 +177,5 @@ def test_a_newer_format_is_refused(read, write, home, monkeypatch):
         versions.register(write("a,b\n"))
     assert json.loads(Path(home, "store/datasets/graph/source.json").read_text())["format"] == 3
     for reading in (lambda: stored.open_dataset(dataset.digest), versions.registered):
-        with pytest.raises(NodebenchError, match=r"format 3.*Upgrade nodebench"):
+        with pytest.raises(NodebenchError, match=r"format 3.*Upgrade"):
             reading()

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from nodebench import settings
-from nodebench.datasets.files import shown
+from nodebench.datasets.addresses import shown
 from nodebench.errors import NodebenchError
 
 DEMO = "demo"
@@ -17,7 +17,7 @@ PUBLIC_MIRROR = "https://raw.githubusercontent.com"
 
 
 @dataclass(frozen=True)
-class Entry:
+class Listing:
     credit: str
     directed: bool
     graph: str
@@ -25,27 +25,27 @@ class Entry:
     splits: str | None = None
     test_edges: str | None = None
     features: str | None = None
-    node_splits: str | None = None
+    node_split: str | None = None
     bipartite: bool = False
 
 
 @cache
-def _listing() -> dict[str, Any]:
+def _contents() -> dict[str, Any]:
     return yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), yaml.CSafeLoader)
 
 
-def entries() -> dict[str, Entry]:
+def listings() -> dict[str, Listing]:
     """The graphs that are downloaded."""
-    return {name: Entry(**fields) for name, fields in _listing()["datasets"].items()}
+    return {name: Listing(**fields) for name, fields in _contents()["datasets"].items()}
 
 
 def names() -> list[str]:
-    return [DEMO, *entries()]
+    return [DEMO, *listings()]
 
 
 def files(start: str) -> list[Path]:
     """Local copies of the catalogue's files whose names start so."""
-    return [_fetch(name) for name in _listing()["sha256"] if name.startswith(start)]
+    return [_fetch(name) for name in _contents()["sha256"] if name.startswith(start)]
 
 
 def locate(name: str) -> Path:
@@ -61,7 +61,7 @@ def _local(name: str) -> Path:
 
 def _address(name: str) -> str:
     prefix, _, path = name.partition("/")
-    return f"{_listing()['prefixes'][prefix]}/{path}"
+    return f"{_contents()['prefixes'][prefix]}/{path}"
 
 
 def _fetch(name: str) -> Path:
@@ -73,7 +73,7 @@ def _fetch(name: str) -> Path:
     local.parent.mkdir(parents=True, exist_ok=True)
     downloader = None if "://" in mirror else _copy
     try:
-        pooch.retrieve(address, _listing()["sha256"][name], local.name, local.parent, downloader=downloader)
+        pooch.retrieve(address, _contents()["sha256"][name], local.name, local.parent, downloader=downloader)
     except OSError as error:
         raise NodebenchError(
             f"Could not download {shown(address)}: {error}. Run again, or set NODEBENCH_MIRROR to a folder or URL "

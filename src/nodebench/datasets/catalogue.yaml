@@ -99,19 +99,19 @@ datasets:
     directed: false
     graph: heterophilous/chameleon_filtered.npz
     features: heterophilous/chameleon_filtered.npz
-    node_splits: heterophilous/chameleon_filtered.npz
+    node_split: heterophilous/chameleon_filtered.npz
   minesweeper:
     credit: Platonov et al. (2023)
     directed: false
     graph: heterophilous/minesweeper.npz
     features: heterophilous/minesweeper.npz
-    node_splits: heterophilous/minesweeper.npz
+    node_split: heterophilous/minesweeper.npz
   tolokers:
     credit: Likhobaba, Pavlichenko and Ustalov (2023), as published by Platonov et al. (2023)
     directed: false
     graph: heterophilous/tolokers.npz
     features: heterophilous/tolokers.npz
-    node_splits: heterophilous/tolokers.npz
+    node_split: heterophilous/tolokers.npz
 
 sha256:
   turbo-cf/gowalla_test.npz: dc80ad6472f698392a188b6296ad6165b589a8aeb67c2d8d40bb34ad681546df

@@ -1,6 +1,5 @@
 """From checked rows to a Graph and Labels that do not depend on the order of the rows."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from unicodedata import normalize
@@ -9,21 +8,11 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from nodebench.datasets import limits
+from nodebench.datasets import cells, limits
+from nodebench.datasets.cells import BLANK, composed
 from nodebench.datasets.entries import Entries
-from nodebench.datasets.options import ReadOptions
-from nodebench.datasets.readers import cells
-from nodebench.datasets.records import (
-    BLANK,
-    MISSING,
-    EdgeRows,
-    LabelRows,
-    composed,
-    counted,
-    distinct,
-    quoted,
-)
-from nodebench.graph import Events, Graph, Labels, compact
+from nodebench.datasets.records import EdgeRows, counted, quoted
+from nodebench.graph import Events, Graph, Labels, canonical_order, compact
 
 # Look-alikes are sought among this many of the first ids, and as many of the last.
 SUSPECTS = 50_000
@@ -35,11 +24,12 @@ class Log:
 
     counts: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    described_nodes: int = 0
 
 
 def _in_order(ids: pa.Array, *sides: tuple[np.ndarray, ...]) -> list[np.ndarray]:
     """For each side, the positions of the ids that it uses, in canonical order."""
-    order = cells.canonical_order(ids)
+    order = canonical_order(ids)
     ordered = []
     for side in sides:
         in_use = np.zeros(len(ids) + 1, dtype=bool)  # The last place takes BLANK.
@@ -52,7 +42,7 @@ def _in_order(ids: pa.Array, *sides: tuple[np.ndarray, ...]) -> list[np.ndarray]
 def _number_nodes(edges: EdgeRows) -> tuple[np.ndarray, np.ndarray | None, Entries]:
     """Ids in node order (users before items), which of them are items, and the edges by node number."""
     users, items = (edges.sources, edges.nodes), (edges.targets, edges.items)
-    ids = cells.from_texts(edges.ids)
+    ids = edges.ids
     sides = _in_order(ids, users, items) if edges.bipartite else _in_order(ids, users + items)
     size = sum(map(len, sides))
     limits.check_count(edges.file, size, limits.MAX_NODES, "nodes")
@@ -62,8 +52,7 @@ def _number_nodes(edges: EdgeRows) -> tuple[np.ndarray, np.ndarray | None, Entri
     entries = Entries.of(as_source[edges.sources], as_target[edges.targets], edges.weights, edges.times)
     is_item = np.arange(size) >= len(sides[0]) if edges.bipartite else None
     # New strings lie in memory in node order, which makes hashing and storing them several times quicker.
-    ordered = ids.take(cells.from_numpy(np.concatenate(sides))).to_pylist()
-    return np.array(ordered, dtype=object), is_item, entries
+    return ids.take(np.concatenate(sides)).to_numpy(zero_copy_only=False), is_item, entries
 
 
 def _symmetric(listed: Entries, log: Log) -> Entries:
@@ -124,7 +113,7 @@ def build_graph(edges: EdgeRows, directed: bool, log: Log) -> Graph:
         events = _events(rows, directed)
         graph = replace(graph, repeats=events if len(events.times) > graph.edge_count else None)
 
-    log.notes += _suspects(edges.ids, "id")
+    log.notes += _look_alikes(ids, "id")
     linked = np.diff(indptr) > 0
     if directed:
         linked[indices] = True
@@ -137,7 +126,7 @@ def build_graph(edges: EdgeRows, directed: bool, log: Log) -> Graph:
     return graph
 
 
-def locate(graph: Graph, ids: list[str], *, items: bool = False) -> np.ndarray:
+def locate(graph: Graph, ids: Sequence[str] | np.ndarray, *, items: bool = False) -> np.ndarray:
     """`Graph.locate` for ids from another file, which may spell an accent the other way."""
     numbers = graph.locate(ids, items=items)
     if accented := [position for position in np.flatnonzero(numbers < 0) if not ids[position].isascii()]:
@@ -147,31 +136,11 @@ def locate(graph: Graph, ids: list[str], *, items: bool = False) -> np.ndarray:
     return numbers
 
 
-def labelled_nodes(rows: LabelRows, graph: Graph, options: ReadOptions, log: Log) -> np.ndarray:
-    """Each row's node number, or -1."""
-    users = locate(graph, rows.nodes)
-    if graph.is_item is None:
-        return users
-    items = locate(graph, rows.nodes, items=True)
-    if options.label_side:
-        return items if options.label_side == "target" else users
-    if rows.is_item is not None:
-        return np.where(rows.is_item, items, users)
-    if not ((users >= 0) & (items >= 0)).any():
-        return np.maximum(users, items)
-    more_items = np.count_nonzero(items >= 0) > np.count_nonzero(users >= 0)
-    side = "target" if rows.suggests_items or more_items else "source"
-    log.notes.append(
-        f"Some labelled ids stand on both sides; the labels were given to the {side} side. "
-        "--label-side chooses the side."
-    )
-    return items if side == "target" else users
-
-
-def build_labels(rows: LabelRows, nodes: np.ndarray, graph: Graph, log: Log) -> Labels:
-    names, codes = distinct(rows.labels)
+def build_labels(ids: np.ndarray, written: list[str], nodes: np.ndarray, graph: Graph, log: Log) -> Labels:
+    """The node `ids[i]`, whose number is `nodes[i]` or -1, has the label `written[i]`."""
+    names, [codes] = cells.distinct(cells.of_texts(written))
     kept, unknown = (codes != BLANK) & (nodes >= 0), (codes != BLANK) & (nodes < 0)
-    [order] = _in_order(cells.from_texts(names), (codes[kept],))
+    [order] = _in_order(names, (codes[kept],))
     column = np.zeros(len(names), dtype=np.int32)
     column[order] = np.arange(len(order))
     entries = (np.ones(np.count_nonzero(kept)), (nodes[kept], column[codes[kept]]))
@@ -183,36 +152,21 @@ def build_labels(rows: LabelRows, nodes: np.ndarray, graph: Graph, log: Log) -> 
         "one_member_labels": int(np.count_nonzero(np.bincount(members.indices) == 1)),
     }
     if unknown.any():
-        example = quoted(min(rows.nodes[position] for position in np.flatnonzero(unknown)))
+        example = quoted(min(ids[unknown]))
         dropped = counted(log.counts["labels_of_unknown_nodes"], "label")
         log.notes.append(f"Left out {dropped} of nodes that are not in the graph, such as {example}.")
-    labels = Labels(members, tuple(names[position] for position in order))
-    log.notes += _suspects(labels.names, "label")
+    labels = Labels(members, tuple(names.take(order).to_pylist()))
+    log.notes += _look_alikes(labels.names, "label")
     return labels
 
 
-def _suspects(texts: Sequence[str], kind: str) -> list[str]:
-    """Notes on ids or labels that are kept as written, but look like a slip or like a missing value."""
-    texts = [*texts[:SUSPECTS], *texts[SUSPECTS:][-SUSPECTS:]]
-    plain = [
-        (text if text.isascii() else normalize("NFKC", text)).casefold().removesuffix(".0").rstrip(".")
-        for text in texts
-    ]
-    different = set(plain)
-    notes = []
-    if marks := different & MISSING - {""}:
-        shown = quoted(texts[plain.index(min(marks))])
-        notes.append(f"Kept the {kind} {shown}. If it stands for a missing value, leave its rows out.")
-    if rounded := re.search(r"(?m)^\d[.,]\d+E\+\d\d$", "\n".join(texts)):
-        notes.append(
-            f"The {kind} {quoted(rounded[0])} looks like a long number that a spreadsheet has rounded."
+def _look_alikes(texts: Sequence[str] | np.ndarray, kind: str) -> list[str]:
+    """A note on two ids or labels that are kept apart, as written, though one may be a slip."""
+    seen: dict[str, str] = {}
+    for text in [*texts[:SUSPECTS], *texts[SUSPECTS:][-SUSPECTS:]]:
+        plain = (
+            (text if text.isascii() else normalize("NFKC", text)).casefold().removesuffix(".0").rstrip(".")
         )
-    if len(different) < len(plain):
-        seen: dict[str, str] = {}
-        for text, key in zip(texts, plain, strict=True):
-            if seen.setdefault(key, text) != text:
-                return [
-                    *notes,
-                    f"The {kind}s {quoted(seen[key])} and {quoted(text)} look alike, but are kept apart.",
-                ]
-    return notes
+        if seen.setdefault(plain, text) != text:
+            return [f"The {kind}s {quoted(seen[plain])} and {quoted(text)} look alike, but are kept apart."]
+    return []

@@ -7,26 +7,35 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.datasets.rules import Between, Check
-from nodebench.graph import Dataset
+from nodebench.graph import Dataset, Features
 
 # A new version that keeps less than this share looks like a failed export, and is held back.
 KEPT_SHARE = 0.6
-COUNTS = {"nodes": "nodes", "edges": "edges", "labelled_nodes": "labelled nodes"}
+COUNTS = {
+    "nodes": "nodes",
+    "edges": "edges",
+    "labelled_nodes": "labelled nodes",
+    "nodes_with_features": "nodes with features",
+}
 
 
 def size_check(name: str, new: dict[str, Any], old: dict[str, Any] | None) -> Check:
     """Rules on a new version's summary, alone and against the previous version's."""
-    rules = [Between("edges", "the graph is empty", low=1)]
+    import pandas as pd
+
+    rules = [Between("edges", "The cleaned graph has an edge", "the graph is empty", low=1)]
     if old is not None:
         # Reading the file another way, or without labels, is the user's choice and no loss of data.
         comparable = {
             "nodes": new["bipartite"] == old["bipartite"],
-            "edges": new["directed"] == old["directed"],
+            "edges": all(new.get(way) == old.get(way) for way in ("directed", "min_weight")),
             "labelled_nodes": new["labels"] > 0,
+            "nodes_with_features": bool(new.get("features") and old.get("features")),
         }
         rules += [
             Between(
                 count,
+                f"At least {KEPT_SHARE:.0%} as many {things} as the previous version's {old[count]:,}",
                 f"the new version is held back, since its {things} fell from {old[count]:,} to {new[count]:,}. "
                 "If that is right, pass --accept-changes",
                 low=math.ceil(KEPT_SHARE * old[count]),
@@ -34,13 +43,16 @@ def size_check(name: str, new: dict[str, Any], old: dict[str, Any] | None) -> Ch
             for count, things in COUNTS.items()
             if comparable[count]
         ]
-    return Check("version", name, {count: np.array([new[count]]) for count in COUNTS}, tuple(rules))
+    return Check(
+        "version", name, pd.DataFrame([{count: new.get(count, 0) for count in COUNTS}]), tuple(rules)
+    )
 
 
 def changes(old: Dataset, new: Dataset) -> dict[str, int]:
     """Counts of nodes, edges and labels added and removed, and of edges whose weight changed.
 
-    Nodes are matched by id. A label here is one node's having one label.
+    Nodes are matched by id. A label here is one node's having one label. Where either version has features,
+    there are also counts of their columns added and removed, and of the nodes whose features changed.
     """
     numbers: dict[tuple[str, bool], int] = {}
     label_numbers: dict[str, int] = {}
@@ -63,7 +75,25 @@ def changes(old: Dataset, new: Dataset) -> dict[str, int]:
             counts["weights_changed"] = int(
                 np.count_nonzero(weights[0][old_places] != weights[1][new_places])
             )
+    if old.graph.features or new.graph.features:
+        _, *kept_nodes = np.intersect1d(*nodes, assume_unique=True, return_indices=True)
+        counts |= _feature_changes(old.graph.features, new.graph.features, *kept_nodes)
     return counts
+
+
+def _feature_changes(
+    old: Features | None, new: Features | None, old_rows: np.ndarray, new_rows: np.ndarray
+) -> dict[str, int]:
+    before, after = (set(one.names if one else ()) for one in (old, new))
+    changed = np.zeros(len(old_rows), dtype=bool)
+    if old and new and old.is_table and new.is_table:
+        for name in before & after:
+            one, other = old.values[name].iloc[old_rows], new.values[name].iloc[new_rows]
+            changed |= one.to_numpy(object, na_value=None) != other.to_numpy(object, na_value=None)
+    elif old and new and before == after and not (old.is_table or new.is_table):
+        changed = (old.values[old_rows] != new.values[new_rows]).sum(axis=1) > 0
+    counts = {"features_added": len(after - before), "features_removed": len(before - after)}
+    return counts | {"features_changed": int(np.count_nonzero(changed))}
 
 
 def _nodes(dataset: Dataset) -> list[tuple[str, bool]]:

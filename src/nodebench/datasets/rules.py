@@ -1,53 +1,81 @@
 """The rules that data must meet, written once.
 
-Each rule finds its own breaches with NumPy, which is how `load` refuses a file without waiting for Great
-Expectations, and names the expectation that says the same, which is what `ingest` runs.
+Each rule names the expectation by which Great Expectations decides what is stored. It also finds its own
+breaches, so that commands that store nothing need not wait for that library to load.
 """
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nodebench.datasets.limits import MAX_WEIGHT
-from nodebench.datasets.records import BLANK, EdgeRows, LabelRows, quoted
+from nodebench.datasets.records import Rows, quoted
 from nodebench.errors import NodebenchError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 ROWS_SHOWN = 5
+ROWS_KEPT = 1000
 
 
 class ValidationFailed(NodebenchError):
-    """`ingest` sets `name`, the dataset's, and `docs_key`, the store key of the refusal's zipped Data Docs."""
+    """`ingest` sets `name`, the dataset's, and `docs_key`, the store key of the refusal's validation page."""
 
     name: str | None = None
     docs_key: str | None = None
-    check: "Check | None" = None
 
 
 @dataclass(frozen=True)
 class Rule(ABC):
+    """`statement` says what must hold, and `cause` what is wrong if it does not."""
+
     column: str
+    statement: str
     cause: str
 
     @abstractmethod
-    def breaches(self, values: np.ndarray) -> np.ndarray | None:
-        """None if the rule holds, else the positions that break it."""
+    def expectation(self) -> dict[str, Any]:
+        """As it would stand in a suite of Great Expectations."""
 
     @abstractmethod
-    def expectation(self) -> tuple[str, dict[str, Any]]:
-        """The name of a class of Great Expectations, and its arguments."""
+    def breaches(self, values: "pd.Series") -> "pd.Series | bool":
+        """The rows that break the rule, or whether the column as a whole does."""
+
+    def _expect(self, kind: str, **arguments: Any) -> dict[str, Any]:
+        return {"type": f"expect_column_{kind}", "kwargs": {"column": self.column, **arguments}}
 
 
 @dataclass(frozen=True)
 class Present(Rule):
-    def breaches(self, values: np.ndarray) -> np.ndarray | None:
-        missing = np.flatnonzero(np.isnan(values))
-        return missing if len(missing) else None
+    def expectation(self) -> dict[str, Any]:
+        return self._expect("values_to_not_be_null")
 
-    def expectation(self) -> tuple[str, dict[str, Any]]:
-        return "ExpectColumnValuesToNotBeNull", {"column": self.column}
+    def breaches(self, values: "pd.Series") -> "pd.Series":
+        return values.isna()
+
+
+@dataclass(frozen=True)
+class Unique(Rule):
+    def expectation(self) -> dict[str, Any]:
+        return self._expect("values_to_be_unique")
+
+    def breaches(self, values: "pd.Series") -> "pd.Series":
+        return values.duplicated(keep=False) & values.notna()
+
+
+@dataclass(frozen=True)
+class Among(Rule):
+    allowed: tuple[Any, ...]
+
+    def expectation(self) -> dict[str, Any]:
+        return self._expect("values_to_be_in_set", value_set=list(self.allowed))
+
+    def breaches(self, values: "pd.Series") -> "pd.Series":
+        return ~values.isin(self.allowed) & values.notna()
 
 
 @dataclass(frozen=True)
@@ -55,124 +83,122 @@ class Between(Rule):
     low: float | None = None
     high: float | None = None
 
-    def breaches(self, values: np.ndarray) -> np.ndarray | None:
-        low, high = -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
-        outside = np.flatnonzero((values < low) | (values > high))
-        return outside if len(outside) else None
+    def expectation(self) -> dict[str, Any]:
+        return self._expect("values_to_be_between", min_value=self.low, max_value=self.high)
 
-    def expectation(self) -> tuple[str, dict[str, Any]]:
-        return "ExpectColumnValuesToBeBetween", {
-            "column": self.column,
-            "min_value": self.low,
-            "max_value": self.high,
-        }
+    def breaches(self, values: "pd.Series") -> "pd.Series":
+        low, high = -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
+        return (values < low) | (values > high)
 
 
 @dataclass(frozen=True)
-class Some(Rule):
-    """A column of zeros and ones has a one."""
+class Reaches(Rule):
+    """Some value is at least `low`."""
 
-    def breaches(self, values: np.ndarray) -> np.ndarray | None:
-        return None if values.any() else np.arange(len(values))
+    low: float
 
-    def expectation(self) -> tuple[str, dict[str, Any]]:
-        return "ExpectColumnMaxToBeBetween", {"column": self.column, "min_value": 1}
+    def expectation(self) -> dict[str, Any]:
+        return self._expect("max_to_be_between", min_value=self.low)
+
+    def breaches(self, values: "pd.Series") -> bool:
+        return not (values >= self.low).any()
 
 
-NO_WEIGHTS = "--weight-column none reads the file without weights"
-EDGE_RULES = (
-    Present("source", "an endpoint is missing: the source is empty"),
-    Present("target", "an endpoint is missing: the target is empty"),
-    Present("weight", f"the weight is not a number. Write it like 1234.5; {NO_WEIGHTS}"),
-    Between("weight", f"the weight is negative. {NO_WEIGHTS}", low=0),
-    Between("weight", f"the weight is infinite or above {MAX_WEIGHT:g}. {NO_WEIGHTS}", high=MAX_WEIGHT),
-    Some("is_edge", "the graph is empty: there are no edges, or all have weight 0"),
-)
+@dataclass(frozen=True)
+class HasRows(Rule):
+    def expectation(self) -> dict[str, Any]:
+        return {"type": "expect_table_row_count_to_be_between", "kwargs": {"min_value": 1}}
+
+    def breaches(self, values: "pd.Series") -> bool:
+        return values.empty
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one rule went. `rows` has the name and the cells of the first of the `count` rows that break it."""
+
+    statement: str
+    expectation: str
+    passed: bool
+    cause: str = ""
+    count: int = 0
+    rows: list[tuple[str, dict[str, str]]] = field(default_factory=list)
+    only_warns: bool = False
 
 
 @dataclass(frozen=True)
 class Check:
-    """A table of numbers, NaN where a cell is missing, and the rules that it must meet."""
+    """A table, and the rules and the user's own expectations that it must meet.
+
+    `shown` are the columns that tell a row from others. `written` gives the text of a cell that could not be read.
+    """
 
     name: str
     file: str
-    columns: dict[str, np.ndarray]
+    frame: "pd.DataFrame"
     rules: tuple[Rule, ...]
-    rows: np.ndarray | None = None
+    rows: Rows | None = None
+    shown: tuple[str, ...] = ()
+    suite: tuple[dict[str, Any], ...] = ()
+    written: Callable[[str, int], str] = lambda _column, _position: ""
 
-    def enforced(self, describe: Callable[[int], str]) -> "Check":
-        """Raises ValidationFailed with a line per broken rule. `describe` shows the entry at a position."""
-        breaches = {rule: rule.breaches(self.columns[rule.column]) for rule in self.rules}
-        lines = [
-            f"{self.file}{self._places(positions, describe)}: {rule.cause}."
-            for rule, positions in breaches.items()
-            if positions is not None
+    def outcome(self, rule: Rule, passed: bool, count: int, positions: Sequence[int]) -> Outcome:
+        if not passed and not count:  # A rule on a whole column is explained by its first rows.
+            count, positions = len(self.frame), range(min(len(self.frame), ROWS_SHOWN))
+        rows = self.cells(positions, self.shown or (rule.column,))
+        return Outcome(rule.statement, rule.expectation()["type"], passed, rule.cause, count, rows)
+
+    def cells(self, positions: Sequence[int], columns: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
+        chosen = self.frame.iloc[list(positions[:ROWS_KEPT])][list(dict.fromkeys(columns))]
+
+        def text(column: str, position: int, value: Any) -> str:
+            if value is None:
+                return self.written(column, position)
+            return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+        records = chosen.astype(object).where(chosen.notna(), None).to_dict("records")
+        return [
+            (
+                self.rows.name(position) if self.rows else "",
+                {column: text(column, position, value) for column, value in record.items()},
+            )
+            for position, record in zip(positions, records, strict=False)
         ]
-        if not lines:
-            return self
-        failure = ValidationFailed("\n".join(lines))
-        failure.check = self
-        raise failure
-
-    def _places(self, positions: np.ndarray, describe: Callable[[int], str]) -> str:
-        places = [
-            f", {describe(position)}"
-            if self.rows is None
-            else f", row {self.rows[position]} ({describe(position)})"
-            for position in positions[:ROWS_SHOWN].tolist()
-        ]
-        more = len(positions) - len(places)
-        return "".join(places) + (f" and {more:,} more" if more else "")
 
 
-def _missing_where(blank: np.ndarray) -> np.ndarray:
-    return (
-        np.where(blank, np.float32("nan"), np.float32(1))
-        if blank.any()
-        else np.broadcast_to(np.float32(1), len(blank))
-    )
+def quick_outcomes(check: Check) -> list[Outcome]:
+    outcomes = []
+    for rule in check.rules:
+        found = rule.breaches(check.frame[rule.column])
+        positions = [] if isinstance(found, bool) else np.flatnonzero(found)
+        if found is True or len(positions):
+            outcomes.append(check.outcome(rule, False, len(positions), positions))  # type: ignore[arg-type]
+    return outcomes
 
 
-def check_edges(edges: EdgeRows) -> Check:
-    columns = {
-        "source": _missing_where(edges.sources == BLANK),
-        "target": _missing_where(edges.targets == BLANK),
-        "is_edge": np.ones(len(edges.sources), dtype=np.int8),
-    }
-    if edges.weights is not None:
-        columns |= {"weight": edges.weights, "is_edge": (edges.weights != 0).view(np.int8)}
-
-    def describe(position: int) -> str:
-        ends = (edges.sources[position], edges.targets[position])
-        edge = " - ".join(quoted("" if end == BLANK else edges.ids[end]) for end in ends)
-        if edges.weights is None:
-            return edge
-        text = edges.unread_weights.get(position)
-        return f"{edge}, weight {f'{edges.weights[position]:g}' if text is None else quoted(text)}"
-
-    rules = tuple(rule for rule in EDGE_RULES if rule.column in columns)
-    return Check("edges", edges.file, columns, rules, edges.rows).enforced(describe)
+def enforce(check: Check, outcomes: list[Outcome]) -> None:
+    """Raises ValidationFailed with a line per broken rule."""
+    lines = [
+        f"{check.file}{_places(outcome) if check.shown else ''}: {outcome.cause}."
+        for outcome in outcomes
+        if not (outcome.passed or outcome.only_warns)
+    ]
+    if lines:
+        raise ValidationFailed("\n".join(lines))
 
 
-def check_labels(labels: LabelRows, known: np.ndarray, example: str) -> Check:
-    """`known` marks the rows whose node is in the graph, and `example` is one of the graph's ids."""
-    has_node, has_label = (
-        np.array([*map(bool, texts)], dtype=bool) for texts in (labels.nodes, labels.labels)
-    )
-    columns = {
-        "node": _missing_where(has_label & ~has_node),
-        "labels_a_node": (known & has_label).view(np.int8),
-    }
+def _places(outcome: Outcome) -> str:
+    places = ""
+    for name, row in outcome.rows[:ROWS_SHOWN]:
+        places += f", {name} ({_described(row)})" if name else f", {_described(row)}"
+    more = outcome.count - len(outcome.rows[:ROWS_SHOWN])
+    return places + (f" and {more:,} more" if more else "")
 
-    def describe(position: int) -> str:
-        return f"node {quoted(labels.nodes[position])}, label {quoted(labels.labels[position])}"
 
-    if has_label.any():
-        cause = (
-            f"the labels match no node of the graph, whose ids are like {quoted(example)}. Ids are compared as "
-            "text, and come from the first column unless a header calls another 'node'"
-        )
-    else:
-        cause = "there are no labels"
-    rules = (Present("node", "a label has no node: the id is empty"), Some("labels_a_node", cause))
-    return Check("labels", labels.file, columns, rules, labels.rows).enforced(describe)
+def _described(row: dict[str, str]) -> str:
+    """An edge is shown as `'ann' - 'bob', weight 2`."""
+    shown = {column: quoted(text) for column, text in row.items()}
+    if re.fullmatch(r"[-+.e\d]+", row.get("weight", "")):
+        shown["weight"] = row["weight"]
+    edge = [f"{shown.pop('source')} - {shown.pop('target')}"] if list(row)[:2] == ["source", "target"] else []
+    return ", ".join([*edge, *(f"{column} {text}" for column, text in shown.items())])

@@ -10,20 +10,13 @@ from scipy import sparse
 
 from nodebench.errors import NodebenchError
 from nodebench.graph import Dataset, Events, Features, GivenSplit, Graph, Labels, NodeSplit, compact
-from nodebench.store import open_store
+from nodebench.store import check_format, open_store
 
 # Format 2 added events, features and node splits.
 FORMAT = 2
 PARTS = ("train", "validation", "test")
 CSR_PARTS = ("data", "indices", "indptr")
 EVENT_FIELDS = ("sources", "targets", "times", "weights")
-
-
-def require_known_format(found: int, what: str) -> None:
-    if found > FORMAT:
-        raise NodebenchError(
-            f"{what} has format {found}, and this nodebench reads up to format {FORMAT}. Upgrade nodebench."
-        )
 
 
 def key_of(digest: str) -> str:
@@ -91,7 +84,7 @@ def decode(data: bytes) -> Dataset:
     with np.load(io.BytesIO(data), allow_pickle=False) as archive:
         arrays = dict(archive)
     about = json.loads(arrays["about"].tobytes())
-    require_known_format(about["format"], "The stored dataset")
+    check_format(about["format"], FORMAT, "The stored dataset")
     ids = np.array(about["ids"], dtype=object)
 
     def matrix(prefix: str, width: int) -> sparse.csr_array:

@@ -1,182 +1,136 @@
-"""Cutting a text file into rows and cells."""
+"""Cutting a text file into rows and cells, and telling its comments from its rows."""
 
-import codecs
-import csv
+import io
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nodebench.datasets import limits
+from nodebench.datasets import cells, limits
 from nodebench.datasets.files import File
-from nodebench.datasets.readers import cells, names, separators
-from nodebench.datasets.readers.cells import Grid, ListGrid
+from nodebench.datasets.readers import names, separators
 from nodebench.datasets.readers.separators import SPACES
-from nodebench.datasets.records import counted
+from nodebench.datasets.records import Rows, Table, quoted
 from nodebench.errors import NodebenchError
 
 SAMPLE = 200
-
-# From this size on, compiled code repays the time that it takes to load. The head settles the layout.
-BULK_BYTES = 16 << 20
-HEAD_BYTES = 1 << 18
+MARKED = re.compile(r"\s*[#%]")
+LIKE_A_HASHTAG = re.compile(r"\s*[#%][^\s#%=*!-]")
+TOP = re.compile(rb"([ \t]*([#%].*)?\n)*+")
 
 # NetworkX's default edge list ends each line with a dictionary of attributes.
-ATTRIBUTES = r"([\s,;|])\{('.*)?\}\s*$"
-WEIGHT_ATTRIBUTE = r"([\s,;|])\{.*'weight': (?:np\.\w+\()?([^,})]+).*\}\s*$"
+ATTRIBUTES = rb"(?m)([ \t,;|])\{('.*)?\}[ \t]*$"
+WEIGHT_ATTRIBUTE = rb"(?m)([ \t,;|])\{.*'weight': (?:np\.\w+\()?([^,})]+).*\}[ \t]*$"
 
 
-@dataclass(frozen=True)
-class Text:
-    """`comments` are those above the first row."""
+def read_text(file: File, separator: str | None, comments: bool | None) -> Table:
+    """Every row, a title and a header included."""
+    data = file.utf8()
+    limits.check_count(file.name, data.count(b"\n"), limits.MAX_ROWS, "rows")
+    if re.search(ATTRIBUTES, "\n".join(_sample(data)).encode()):
+        data, weighted = re.subn(WEIGHT_ATTRIBUTE, rb"\1\2", data)
+        data = re.sub(ATTRIBUTES, rb"\g<1>1" if weighted else b"", data)
+    mark = separators.named(separator) if separator else separators.detect(_sample(data))
+    body = TOP.match(data).end()  # type: ignore[union-attr]
+    if mark == SPACES and data.find(b" # ", body) >= 0:
+        data = re.sub(rb'(?m)^([ \t]*[^\s#%]\S*[ \t]+\S+.*?)[ \t]+# [^"\n]*$', rb"\1", data)
+    widths = {len(separators.split(line, mark)) for line in _sample(data)}
 
-    grid: Grid
-    separator: str
-    comments: list[str]
-    notes: list[str]
+    doubtful: set[str] = set()
+
+    def is_comment(line: str, at_top: bool) -> bool:
+        row = separators.split(line, mark)
+        is_prose = not LIKE_A_HASHTAG.match(line) and (at_top or mark == SPACES or f"{mark} " in line)
+        is_header = at_top and (SPACES in row[0] or names.is_usual(row[0]) or bool(names.find_ends(row)))
+        if comments or is_prose or is_header or len(row) not in widths - {1}:
+            return True
+        doubtful.add(row[0])
+        return False
+
+    top = [line.strip() for line in data[:body].decode().split("\n")]
+    top_comments = [line for line in top if line and is_comment(line, True)]
+    start = next(
+        (number for number, line in enumerate(top) if line and line not in top_comments), len(top) - 1
+    )
+    offset = sum(map(len, islice(io.BytesIO(data), start)))
+    data = _without_comments(data, offset, lambda line: is_comment(line, False))
+    table = _cut(file.name, data, start + 1, mark, max(widths, default=1))
+    table.comments = top_comments
+    table = table.where(table.widths > 0)
+    return _without_disabled_rows(table, sorted(doubtful)) if doubtful and comments is None else table
 
 
-def read_text(file: File, separator: str | None) -> Text:
-    if not file.codec.startswith("utf-8"):
-        file = replace(file, data=file.text().encode(), encoding="utf-8")
-    in_bulk = _read_in_bulk(file, separator) if len(file.data) >= BULK_BYTES else None
-    return in_bulk or _read_any(file, separator)
+def _sample(data: bytes) -> list[str]:
+    """The first lines that are not comments. Hashtags count where there is little else."""
+    lines = [
+        line.decode().rstrip("\n") for line in islice(filter(bytes.strip, io.BytesIO(data)), 10 * SAMPLE)
+    ]
+    plain = [line for line in lines if not MARKED.match(line)]
+    if len(plain) <= 1:
+        plain = [line for line in lines if line in plain or LIKE_A_HASHTAG.match(line)]
+    return plain[:SAMPLE]
 
 
-def _read_in_bulk(file: File, separator: str | None) -> Text | None:
-    from nodebench.datasets.readers import bulk
+def _without_comments(data: bytes, offset: int, is_comment: Callable[[str], bool]) -> bytes:
+    """Comments below `offset` become empty lines, so that rows keep their numbers. Quoted cells hold none."""
+    if data.find(b"#", offset) < 0 and data.find(b"%", offset) < 0:
+        return data
+    pieces, kept, counted, quotes = [], 0, offset, 0
+    for line in re.compile(rb"\n([ \t]*[#%].*)").finditer(data, offset):
+        quotes, counted = quotes + data.count(b'"', counted, line.start()), line.start()
+        if quotes % 2 == 0 and is_comment(line[1].decode()):
+            pieces.append(data[kept : line.start(1)])
+            kept = counted = line.end()
+    return b"".join([*pieces, data[kept:]])
 
-    head = file.data[: file.data.rfind(b"\n", 0, HEAD_BYTES) + 1]
+
+def _cut(file: str, data: bytes, first_row: int, separator: str, width: int) -> Table:
+    """Short rows are filled with empty cells."""
+    limits.check_count(file, width * (data.count(b"\n") if width > 5 else 1), limits.MAX_CELLS, "cells")
+    mark = r"\s+" if separator == SPACES else separator if len(separator.encode()) == 1 else "\x1f"
+    stream = io.BytesIO(data.replace(separator.encode(), b"\x1f") if mark == "\x1f" else data)
+    stream.seek(sum(map(len, islice(stream, first_row - 1))))
     try:
-        text = _read_any(replace(file, data=head), separator)
-    except NodebenchError:  # The head may end inside quotes.
-        return None
-    if text.notes or not len(text.grid) or b"{" in head:
-        return None
-    first_row = int(text.grid.rows[0])
-    above = head.splitlines(keepends=True)[: first_row - 1]
-    start = sum(map(len, above)) or len(head) - len(head.removeprefix(codecs.BOM_UTF8))
-    grid = bulk.cut(file, start, first_row, text.separator, int(text.grid.widths.max()))
-    return None if grid is None else replace(text, grid=grid)
-
-
-def _read_any(file: File, separator: str | None) -> Text:
-    lines = _lines(file)
-    marked, doubtful = np.zeros((2, len(lines)), dtype=bool)
-    if b"#" in file.data or b"%" in file.data:
-        marked, doubtful = _marked(lines)
-    sample = _sample(lines, ~marked)
-    if len(sample) <= 1:
-        sample = _sample(lines, ~marked | doubtful)
-    if any(re.search(ATTRIBUTES, line) for line in sample):
-        lines = _with_weights_for_attributes(lines)
-        sample = _sample(lines, ~marked)
-    mark = separators.named(separator) if separator else separators.detect(sample)
-    if mark == SPACES and b" # " in file.data:
-        lines = pc.replace_substring_regex(lines, r"^(\s*[^\s#%]\S*\s+\S+.*?)\s+# [^\"]*$", r"\1")
-    limits.check_count(file.name, file.data.count(mark.encode()), limits.MAX_CELLS, "cells")
-
-    is_comment, notes = marked, list[str]()
-    if doubtful.any():
-        is_comment, notes = _settle_comments(lines, marked, doubtful, mark, sample)
-    grid = _cut(file.name, lines, is_comment, mark, has_quotes=b'"' in file.data)
-    top = grid.rows[0] - 1 if len(grid) else len(lines)
-    comments = [line.strip() for line in cells.select(lines, is_comment[:top]).to_pylist()]
-    return Text(grid, mark, comments, notes)
-
-
-def _lines(file: File) -> pa.Array:
-    text = file.text()
-    limits.check_count(file.name, text.count("\n"), limits.MAX_ROWS, "rows")
-    return pc.split_pattern(cells.from_texts([text.removesuffix("\n")]), "\n").flatten()
-
-
-def _sample(lines: pa.Array, chosen: np.ndarray) -> list[str]:
-    positions = np.flatnonzero(chosen & (cells.lengths(lines) > 0))[:SAMPLE]
-    return [line for line in lines.take(cells.from_numpy(positions)).to_pylist() if line.strip()]
-
-
-def _with_weights_for_attributes(lines: pa.Array) -> pa.Array:
-    weighted = pc.replace_substring_regex(lines, WEIGHT_ATTRIBUTE, r"\1\2")
-    return pc.replace_substring_regex(weighted, ATTRIBUTES, "" if weighted.equals(lines) else r"\11")
-
-
-def _marked(lines: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """The lines that start like a comment, and those of them where the mark may begin an id, such as a hashtag."""
-    bare = pc.ascii_ltrim_whitespace(lines)
-    marked = cells.to_numpy(pc.or_(pc.starts_with(bare, "#"), pc.starts_with(bare, "%")))
-    doubtful = marked.copy()
-    doubtful[marked] = cells.matching(cells.select(bare, marked), r"^.[^\s#%=*!-]")
-    return marked, doubtful
-
-
-def _settle_comments(
-    lines: pa.Array, marked: np.ndarray, doubtful: np.ndarray, separator: str, sample: list[str]
-) -> tuple[np.ndarray, list[str]]:
-    """A doubtful line is a row if it is cut like one, in a file whose ids may start with the mark."""
-    rows = [separators.split(line, separator) for line in sample]
-    widths = {len(row) for row in rows} - {0, 1}
-    cut = (separators.split(line, separator) for line in cells.select(lines, doubtful).to_pylist())
-    is_like_row = [len(row) in widths and SPACES not in row[0] for row in cut]
-    like_rows = np.flatnonzero(doubtful)[is_like_row]
-    if len(like_rows) and like_rows[0] < np.argmin(marked):
-        is_header = names.find_ends(separators.split(lines[like_rows[0]].as_py(), separator)) is not None
-        like_rows = like_rows[int(is_header) :]
-    if not len(like_rows):
-        return marked, []
-    gap = r"\s" if separator == SPACES else f"\\Q{separator}\\E"
-    marks_ids = (cells.matching(lines, rf"\S\s*{gap}\s*[#%][^\s#%]") & (~marked | doubtful)).any()
-    numbered = all(row[0].isdigit() for row in rows[1:] or rows)
-    found = f"{counted(len(like_rows), 'line')} starting with # or % (first: row {like_rows[0] + 1})"
-    if not marks_ids and (separator == SPACES or numbered):
-        return marked, [f"Skipped {found} as comments. Put quotes around an id that starts so."]
-    is_comment = marked.copy()
-    is_comment[like_rows] = False
-    return is_comment, [f"Read {found} as data. A comment needs a space after its mark."]
-
-
-def _cut(name: str, lines: pa.Array, is_comment: np.ndarray, separator: str, *, has_quotes: bool) -> Grid:
-    body = cells.select(lines, ~is_comment) if is_comment.any() else lines
-    if separator == SPACES:
-        pieces = pc.ascii_split_whitespace(cells.trimmed(body))
-    else:
-        pieces = pc.split_pattern(body, separator)
-    flat = cells.trimmed(pieces.flatten())
-    if has_quotes:
-        opens = pc.starts_with(flat, '"')
-        # A cut that fell inside quotes leaves a piece with an odd number of them.
-        if (cells.to_numpy(opens) & (cells.to_numpy(pc.count_substring(flat, '"')) % 2 == 1)).any():
-            return _cut_around_quotes(name, lines.to_pylist(), is_comment, separator)
-        inner = cells.trimmed(pc.replace_substring(pc.utf8_slice_codeunits(flat, 1, -1), '""', '"'))
-        flat = pc.if_else(pc.and_(opens, pc.ends_with(flat, '"')), inner, flat)
-    return ListGrid.tidy(flat, cells.to_numpy(pieces.offsets), np.flatnonzero(~is_comment) + 1)
-
-
-def _cut_around_quotes(name: str, lines: list[str], is_comment: np.ndarray, separator: str) -> Grid:
-    """The slow way, for files whose quotes hide separators or line ends."""
-    records: list[list[str]] = []
-    rows: list[int] = []
-    padding = re.compile(rf'" +(?={re.escape(separator)}|$)')
-
-    def feed() -> Iterator[str]:
-        for number, (line, skip) in enumerate(zip(lines, is_comment.tolist(), strict=True), 1):
-            if len(rows) == len(records):
-                if skip:
-                    continue
-                rows.append(number)
-            yield (
-                line.replace("\t", SPACES).strip() if separator == SPACES else padding.sub('"', line)
-            ) + "\n"
-
-    try:
-        for record in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
-            records.append(record)  # `feed` watches this list grow.
-    except (csv.Error, TypeError):
+        frame = pd.read_csv(
+            stream,
+            sep=mark,
+            names=range(width),
+            dtype=pd.ArrowDtype(pa.string()),
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        if wider := re.search(r"saw (\d+)", str(error)):
+            return _cut(file, data, first_row, separator, max(int(wider[1]), width + width // 2))
+        opened = re.search(r"starting at row (\d+)", str(error))
         raise NodebenchError(
-            f"{name}, row {rows[-1] if rows else 1}: a quotation mark is not closed. "
+            f"{file}, row {first_row + int(opened[1] if opened else 0)}: a quotation mark is not closed. "
             'Write a cell that holds one like this: "a ""quoted"" word".'
         ) from None
-    return ListGrid.from_lists(records, rows)
+    columns = [cells.of(frame[index]) for index in range(width)]
+    return Table(file, [""] * width, columns, Rows.counting(len(frame), first_row), separator)
+
+
+def _without_disabled_rows(table: Table, starts: list[str]) -> Table:
+    """Lines that start like comments and are cut like rows. The other rows tell which they are."""
+    first, second = table.texts(0), table.texts(1)
+    marked = cells.among(first, cells.of_texts(starts))
+    elsewhere = cells.joined([first.filter(~marked), second.filter(~marked)])
+    if cells.matching(second, "^[#%]").any():
+        return table
+    was_a_row = cells.among(pc.utf8_ltrim(first.filter(marked), "#% "), elsewhere)
+    numbered = cells.matching(first.filter(~marked)[1:], r"^\d+$")
+    if was_a_row.all() or (len(numbered) and numbered.all()):
+        return table.where(~marked)
+    if not was_a_row.any() and (len(table.names) > 2 or cells.among(second.filter(marked), elsewhere).all()):
+        return table
+    position = int(np.argmax(marked))
+    raise table.error(
+        position,
+        f"{quoted(first[position].as_py())} could be an id or start a comment. Pass --no-comments or --comments.",
+    )

@@ -1,176 +1,130 @@
 """Where a table starts: which of its first rows are a title, and which is the header."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
 
+from nodebench.datasets.cells import shape
 from nodebench.datasets.readers import names
-from nodebench.datasets.readers.values import is_number
-from nodebench.datasets.records import MISSING
+from nodebench.datasets.readers.values import GAPS, is_number
 
 Row = list[str]
 IsNode = Callable[[str], bool]
 
 TITLE_ROWS = 20
 LETTER_PAIRS = {("a", "b"), ("i", "j"), ("u", "v"), ("x", "y")}
-
-
-def usual_width(rows: list[Row]) -> int:
-    widths = Counter(len(row) for row in rows)
-    return max(widths, key=lambda width: (width > 1, widths[width], width), default=0)
+NO_WORD = re.compile(r"[\d@]")
 
 
 def find_start(rows: list[Row], header: bool | None, is_node: IsNode | None) -> tuple[int, bool]:
-    """How many rows of this sample are a title, and whether the next one is a header.
+    """How many rows of this sample are a title, and whether the next one is known to be a header.
 
-    `is_node` knows the graph's ids, where the table is read for a graph.
+    `is_node` knows the graph's ids, where the table is one of nodes.
     """
     margin = min((next(index for index, cell in enumerate(row) if cell) for row in rows), default=0)
     rows = [row[margin:] for row in rows]
-    if header is not False and (named := _find_names(rows, is_node)) is not None:
-        return named, True
-    width = usual_width(rows)
-    title = 0
-    while title < min(TITLE_ROWS, len(rows) - 1) and _is_title(
-        rows[title], rows[title + 1 :], width, is_node
-    ):
-        title += 1
-    if header is not None or not rows:
-        return title, bool(header and rows)
-    return title, _stands_out(rows[title], rows[title + 1 :], is_node)
+    for index, row in enumerate(rows[:TITLE_ROWS]):
+        below = [other for other in rows[index + 1 :] if other != row]
+        if header is not False and _surely_heads(row, below):
+            return index, True
+        if not _is_title(row, below, is_node):
+            return index, _stands_out(row, below, is_node) if header is None else header
+    return 0, bool(header and rows)
 
 
-def _shape(cell: str) -> str:
-    """`node12` and `node7` have one shape, and so have `user_a` and `user_b`."""
-    return re.sub(r"(?<![^\W\d_])[^\W\d_](?![^\W\d_])", "a", re.sub(r"\d+", "0", cell))
-
-
-def _like_those_below(cell: str, below: list[Row]) -> bool:
-    shape = _shape(cell)
-    return bool(cell) and any(_shape(other) == shape for row in below for other in row[:2])
+def _like_ids(cell: str, below: list[Row]) -> bool:
+    return bool(cell) and shape(cell) in {shape(other) for row in below for other in row[:2]}
 
 
 def _is_data(row: Row, below: list[Row], is_node: IsNode | None) -> bool:
-    if is_node is not None and is_node(row[0]):
+    filled = [cell for cell in row if cell]
+    if is_number(filled[0]) or (is_node is not None and is_node(filled[0])):
         return True
-    return is_number(row[0]) or _like_those_below(row[0], below)
+    return any(_like_ids(cell, below) for cell in filled[:2] if not is_number(cell))
 
 
-def _find_names(rows: list[Row], is_node: IsNode | None) -> int | None:
-    """The row that holds the usual names of columns, and not ids such as `node1` above `node2`."""
-    past_data = False
-    for index, row in enumerate(rows[:TITLE_ROWS]):
-        below = [other for other in rows[index + 1 :] if other != row]
-        filled = [cell for cell in row if cell]
-        ends = names.find_ends(row)
-        pair = [row[end] for end in ends] if ends else filled[:2]
-        recurs = any(cell in other[:2] for cell in pair for other in below)
-        if {"source", "target"} <= {cell.casefold() for cell in filled} and not (index and recurs):
-            return index
-        if not past_data and _heads_index(row, below, is_node):
-            return index
-        if len(filled) > 1 and not past_data:
-            if names.find(row[2:], names.WEIGHTS) and all(is_number(other[-1]) for other in below[:1]):
-                return index
-            if _heads_matrix(row, below):
-                return index
-            # Two everyday words below a row of the same width are more likely the second edge of a word graph.
-            may_be_usual = is_node is not None or all(len(above) != len(row) for above in rows[:index])
-            usual = ends is not None or (may_be_usual and all(map(names.is_usual, pair)))
-            alike = [_like_those_below(cell, below) for cell in pair]
-            if (all(alike) if ends else any(alike)) or (not below and any(map(str.isdigit, "".join(pair)))):
-                usual = False
-            if not recurs and (usual or (may_be_usual and _are_placeholders(filled, below))):
-                return index
-            past_data = _is_data(row, below, is_node)
-    return None
+def _names_ends(row: Row, below: list[Row]) -> bool:
+    """The usual names of the ends, and not ids such as `node1` above `node2`."""
+    if {"source", "target"} <= {cell.casefold() for cell in row}:
+        return True
+    pair = [row[end] for ends in names.find_ends(row)[:1] for end in ends]
+    if not below:
+        return bool(pair) and not NO_WORD.search("".join(pair))
+    recurs = any(cell in other[:2] for cell in pair for other in below)
+    return not recurs and not all(_like_ids(cell, below) for cell in pair)
 
 
-def _heads_matrix(row: Row, below: list[Row]) -> bool:
-    """Names that head the columns and then the rows. A bare symmetric matrix has a number in its corner."""
+def _surely_heads(row: Row, below: list[Row]) -> bool:
+    """It names the ends, or the nodes of a matrix, or leaves the cell above an index empty as pandas and R do."""
+    if _names_ends(row, below) or row[0] == "Unnamed: 0":
+        return True
+    firsts = [other[0] for other in below]
+    if not row[0] and below and all(firsts):
+        counts_columns = row[1:] == [str(number) for number in range(len(row) - 1)]
+        repeats = any(row[1:2] == other[1:2] or row[1:2] == other[:1] for other in below)
+        if counts_columns or not (repeats or any(map(is_number, row))):
+            return True
     if len(below) < 3 or len(set(row)) < len(row):
         return False
-    firsts = [other[0] for other in below]
-    if len(row) == len(below[0]) - 1:  # R leaves the corner out.
+    if len(row) == len(below[0]) - 1:  # R leaves a matrix's corner out.
         return row[: len(below)] == firsts
-    return not is_number(row[0]) and row[1 : len(below) + 1] == firsts
+    return not is_number(row[0]) and set(firsts) <= set(row[1:]) and len(set(firsts)) == len(below)
 
 
-def _heads_index(row: Row, below: list[Row], is_node: IsNode | None) -> bool:
-    """pandas and R leave the cell above the index empty."""
-    if row[0] == "Unnamed: 0":
-        return True
-    if row[0] or not below or not all(row[1:]) or not all(other[0] for other in below):
-        return False
-    if len(row) == 2:
-        if is_node is None or len(below[0]) > 2:
-            return False
-        return row[1] == "0" or not (is_node(row[1]) or any(row[1:] == other[1:] for other in below))
-    return not any(map(is_number, row)) and all(is_number(cell) for other in below for cell in other[1:])
-
-
-def _are_placeholders(row: Row, below: list[Row]) -> bool:
-    """`V1,V2` or `u,v`, above ids of another kind."""
-    ids = [cell for other in below for cell in other[:2]]
-    if LETTER_PAIRS & set(pairwise(map(str.casefold, row[:3]))):
-        return bool(ids) and not any(len(cell) == 1 and cell.isalpha() for cell in ids)
-    stem = row[0].removesuffix("1")
-    counts_up = row == [f"{stem}{number}" for number in range(1, len(row) + 1)]
-    if not (stem and counts_up and names.NUMBERED.fullmatch(row[0])):
-        return False
-    return bool(ids) and not any(re.fullmatch(rf"{stem}\d+", cell) for cell in ids)
-
-
-def _is_title(row: Row, below: list[Row], width: int, is_node: IsNode | None) -> bool:
+def _is_title(row: Row, below: list[Row], is_node: IsNode | None) -> bool:
+    """A single cell, or a sentence that was cut like a row: the header follows it, or it has another width."""
     filled = [cell for cell in row if cell]
-    if _is_data(filled, below, is_node) or any(_like_those_below(cell, below) for cell in filled[1:2]):
+    if not below or _is_data(row, below, is_node):
         return False
-    if len(filled) == 1:
+    if len(filled) == 1 or any(
+        _names_ends(other, below[index + 1 :]) for index, other in enumerate(below[:5])
+    ):
         return True
-    # A sentence that was cut like a row: it has another width, or the header follows it.
-    if len(below) > 1 and all(is_number(other[0]) for other in below[1:]):
-        return len(row) != width or _stands_out(below[0], below[1:], is_node)
-    return len(row) > width and not any(_like_those_below(cell, below) for cell in row)
+    if all(map(names.is_usual, filled[:2])):
+        return False
+    widths = [len(other) for other in below]
+    is_above_header = not _is_data(below[0], below[1:], is_node) and _heads_numbers(below[0], below[1:])
+    return (
+        is_above_header
+        or len(row) < min(widths) - 1
+        or (len(row) > max(widths) and not names.is_usual(row[0]))
+    )
 
 
 def _stands_out(row: Row, below: list[Row], is_node: IsNode | None) -> bool:
-    """Whether a row with no usual names is still unlike the rows below it."""
-    if not below:
-        return False
-    filled = [cell for cell in row if cell]
-    if filled == [str(index) for index in range(len(filled))] and len(filled) > 1:
+    """Whether a row that does not name the ends is still unlike the rows below it."""
+    if len(row) > 1 and row == [str(number) for number in range(len(row))]:
         # pandas numbers the columns that have no name.
-        return not row[0] or not any(is_number(cell) for other in below for cell in other[:2])
-    if any(map(is_number, row[:2])) or (is_node is not None and any(map(is_node, row[:2]))):
-        return False
-    if is_node is not None and names.is_usual(row[0]) and not _like_those_below(row[0], below):
-        return True
-    if any(_like_those_below(cell, below) for cell in row[:2]):
-        return False
-    return _unlike(row, below)
-
-
-def _unlike(row: Row, below: list[Row]) -> bool:
-    """Words above columns that have digits in nearly every cell."""
-
-    def heads_digits(index: int, share: float) -> bool:
-        cell = row[index]
-        column = [
-            other[index] for other in below if len(other) > index and other[index].casefold() not in MISSING
-        ]
-        if cell.casefold() in MISSING or not any(map(str.isalpha, cell)) or is_number(cell):
-            return False
-        if any(_shape(other) == _shape(cell) for other in column):
-            return False
-        has_digits = is_number if any(map(str.isdigit, cell)) else re.compile(r"[\d@]").search
-        return bool(column) and sum(bool(has_digits(other)) for other in column) >= share * len(column)
-
-    if len(row) > 2 and any(heads_digits(index, 0.8) for index in range(2, len(row))):
-        return True
-    return len(row) > 1 and (
-        all(heads_digits(index, 1) for index in (0, 1))
-        or any(
-            heads_digits(index, 1) and (len(below) >= 10 or names.is_usual(row[index])) for index in (0, 1)
+        columns = [[other[index] for other in below if len(other) > index] for index in range(len(row))]
+        return any(
+            column and not any(map(str.isdecimal, column)) for column in columns[: 2 + (len(below) > 9)]
         )
-    )
+    if is_node is not None and names.is_usual(row[0]) and not (is_node(row[0]) or _like_ids(row[0], below)):
+        return True
+    if len(row) < 2 or _is_data(row, below, is_node):
+        return False
+    if _heads_numbers(row, below) or LETTER_PAIRS & set(
+        pairwise(map(str.casefold, row[:3]) if below else ())
+    ):
+        return True
+    if any(map(is_number, row)):
+        return False
+    if all(names.is_usual(cell) or (below and names.NUMBERED.fullmatch(cell)) for cell in row[:2]):
+        return bool(below) or not NO_WORD.search("".join(row))
+    return is_node is not None and bool(below) and all(is_node(other[0]) for other in below)
+
+
+def _heads_numbers(row: Row, below: list[Row]) -> bool:
+    """A word above a column of numbers, or words above two columns of ids such as `u17`."""
+
+    def heads(index: int, is_value: Callable[[str], object]) -> bool:
+        column = [other[index] for other in below if len(other) > index and not re.match(GAPS, other[index])]
+        is_word = any(map(str.isalpha, row[index])) and not (
+            re.match(GAPS, row[index]) or is_value(row[index])
+        )
+        return is_word and sum(bool(is_value(cell)) for cell in column) > 0.8 * len(column)
+
+    with_digits = [heads(index, NO_WORD.search) for index in range(len(row))]
+    if any(with_digits[2:]) or with_digits[:2] == [True, True]:
+        return True
+    return any(heads(index, is_number) for index in range(len(row))) and not any(map(is_number, row[:2]))

@@ -1,60 +1,57 @@
-"""Numbers and times in columns of text."""
+"""Numbers and times in a table's columns."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
-from functools import partial
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from nodebench.datasets.readers import cells
-from nodebench.datasets.records import quoted
+from nodebench.datasets import cells
+from nodebench.datasets.cells import Column
+from nodebench.datasets.records import Table, quoted
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
-DATE_START = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d{1,2}, \d{4}")
-DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y")
+GROUPED = r"[-+]?[1-9]\d{{0,2}}([{thousands}' \xa0\u202f]\d{{3}})+({point}\d+)?"
+
+# How programs write that a value is missing.
+GAPS = r"(?i)^(|na|n/a|nan|nat|null|<na>|\\N|\?|#n/a|#ref!|#div/0!|#value!|#name\?)$"
+
+DATE_START = re.compile(r"\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3,9})\1\d{1,4}(\s|T|$)|[A-Za-z]{3,9} \d\d?, \d{4}")
+DAYS = ("%d.%m.%Y", "%d.%m.%y", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y")
 NAMED_DAYS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y")
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+DATE_FORMATS = ("ISO8601", *(day + clock for day in DAYS + NAMED_DAYS for clock in CLOCKS))
+EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")
 
 # Years, dates as 20240131, and Unix time from 1973 to 2100 in seconds and in their thousandths and smaller parts.
 YEARS, COMPACT_DATES = (1800, 2100), (1800_01_01, 2100_12_31)
 UNIX_TIMES = tuple((1e8 * scale, 4.2e9 * scale) for scale in (1, 1e3, 1e6, 1e9))
 
 
-class UnreadableTimes(Exception):
-    def __init__(self, position: int, cause: str) -> None:
-        super().__init__(cause)
-        self.position = position
-
-
 def is_number(text: str) -> bool:
     return NUMBER.fullmatch(text) is not None
 
 
-def read_numbers(column: pa.Array) -> np.ndarray:
-    """NaN for a cell that is no number."""
-    with suppress(pa.ArrowInvalid):
-        return cells.to_numpy(column.cast(pa.float64()))
-    texts, codes = cells.dictionary(column)
-    if _has_decimal_commas(texts):
-        texts = [text.replace(",", ".") for text in texts]
-    return np.array([_number(text) for text in texts])[codes]
+def read_numbers(column: Column) -> np.ndarray:
+    """NaN for a cell that is no number, and for `1,234` where no other cell shows what the comma means."""
+    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return np.asarray(column.cast(pa.float64(), safe=False))
+    found, [codes] = cells.distinct(column)
+    texts = pd.Series(found, dtype=object).str.replace("\u2212", "-")
+    with_point, with_comma = _as_numbers(texts, ".", ","), _as_numbers(texts, ",", ".")
+    numbers = with_comma if with_comma.count() > with_point.count() else with_point
+    if with_comma.count() == with_point.count():
+        numbers = numbers.where(~texts.str.contains(",") | with_comma.isna())
+    return np.append(numbers.to_numpy(float), np.nan)[codes]
 
 
-def _has_decimal_commas(texts: list[str]) -> bool:
-    """1,234 alone could be a thousand and more, so some number must show that the comma is decimal."""
-    with_comma = [text for text in texts if "," in text and is_number(text)]
-    sure = any(not re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text) for text in with_comma)
-    return sure and not any("." in text and is_number(text) for text in texts)
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan
+def _as_numbers(texts: pd.Series, point: str, thousands: str) -> pd.Series:
+    is_grouped = texts.str.fullmatch(GROUPED.format(thousands=thousands, point=re.escape(point)))
+    plain = texts.mask(is_grouped, texts.str.replace(rf"[^-\d{point}]", "", regex=True))
+    plain = plain.mask(plain.str.contains(thousands, regex=False), "").str.replace(point, ".")
+    is_readable = pd.to_numeric(plain, errors="coerce").notna()
+    return plain.where(is_readable).astype(float)  # `to_numeric` itself may be off in the last digit.
 
 
 def look_like_times(numbers: np.ndarray) -> bool:
@@ -66,48 +63,33 @@ def look_like_times(numbers: np.ndarray) -> bool:
     return any(low <= known.min() and known.max() <= high for low, high in ranges)
 
 
-def look_like_dates(column: pa.Array) -> bool:
-    sample = column[:100].to_pylist()
+def look_like_dates(column: Column) -> bool:
+    sample = [text for text in cells.texts(column[:1000]).to_pylist() if not re.match(GAPS, text)]
     return 2 * sum(DATE_START.match(text) is not None for text in sample) > len(sample)
 
 
-def read_times(column: pa.Array) -> np.ndarray:
-    """Numbers as they are, and dates as seconds since 1970. A date without a zone is in UTC."""
-    if not look_like_dates(column):
-        numbers = read_numbers(column)
-        if np.isfinite(numbers).all():
-            return numbers + 0.0  # Turns -0.0, which would hash differently, into 0.0.
+def read_dates(table: Table, index: int, date_format: str | None) -> np.ndarray:
+    """Seconds since 1970, NaN for a cell that is no date. A date without a zone is in UTC."""
     for zone in (None, "UTC"):
-        with suppress(pa.ArrowInvalid):
-            return cells.to_numpy(column.cast(pa.timestamp("us", zone)).cast(pa.int64())) / 1e6
-    texts, codes = cells.dictionary(column)
-    formats = [day + clock for day in DAYS + NAMED_DAYS for clock in CLOCKS]
-    parsers: list[Callable[[str], datetime]] = [
-        datetime.fromisoformat,
-        *(partial(_parse, form) for form in formats),
-    ]
-    readings = [_seconds(texts, parser) for parser in parsers]
-    whole = [reading for reading in readings if len(reading) == len(texts)]
-    if not whole:
-        numbers_read = next((index for index, text in enumerate(texts) if not is_number(text)), 0)
-        failed = max(numbers_read, *map(len, readings))
-        raise UnreadableTimes(int(np.argmax(codes == failed)), f"{quoted(texts[failed])} is not a time")
-    for index, seconds in enumerate(zip(*whole, strict=True)):
-        if len(set(seconds)) > 1:
-            cause = f"{quoted(texts[index])} could have its day or its month first"
-            raise UnreadableTimes(int(np.argmax(codes == index)), cause)
-    return np.array(whole[0])[codes]
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return np.asarray(table.columns[index].cast(pa.timestamp("us", zone)).cast(pa.int64())) / 1e6
+    found, [codes] = cells.distinct(table.columns[index])
+    texts = pd.Series(found)
+    formats = (date_format, "ISO8601") if date_format else DATE_FORMATS
+    likely = [form for form in formats if not np.isnan(_seconds(texts[:20], form)).all()]
+    readings = [_seconds(texts, form) for form in likely or ["ISO8601"]]
+    failures = [np.isnan(reading).sum() for reading in readings]
+    best = [reading for reading, failed in zip(readings, failures, strict=True) if failed == min(failures)]
+    if (differs := np.ptp(best, axis=0) > 0).any():
+        position = int(differs[codes].argmax())
+        raise table.error(
+            position,
+            f"{quoted(texts[codes[position]])} could have its day or its month first. Say which, as in "
+            "--date-format %d/%m/%Y.",
+        )
+    return np.append(best[0], np.nan)[codes]
 
 
-def _parse(form: str, text: str) -> datetime:
-    return datetime.strptime(text, form)
-
-
-def _seconds(texts: list[str], parse: Callable[[str], datetime]) -> list[float]:
-    """As far as the parser gets."""
-    seconds = []
-    with suppress(ValueError, OverflowError):
-        for text in texts:
-            moment = parse(text)
-            seconds.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    return seconds
+def _seconds(texts: pd.Series, date_format: str) -> np.ndarray:
+    moments = pd.to_datetime(texts, format=date_format, errors="coerce", utc=True)
+    return (moments - EPOCH).dt.total_seconds().to_numpy()

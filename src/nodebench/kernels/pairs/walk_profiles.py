@@ -18,7 +18,7 @@ ROWS_PER_THREAD = 1 << 10
 
 
 @kernel
-def _ration(priorities: np.ndarray, amounts: np.ndarray, budget: int) -> None:
+def ration(priorities: np.ndarray, amounts: np.ndarray, budget: int) -> None:
     """Cut `amounts` to a total of `budget`, serving high priorities first, to a quarter of an octave."""
     classes = priorities.view(np.int32)
     totals = np.zeros(1024, dtype=np.int32)
@@ -63,7 +63,7 @@ def _profiles(
             for entry in range(1, known):
                 priorities[entry] = now[entry] / max(degrees[entry], 1)
                 amounts[entry] = degrees[entry] * (now[entry] > 0)
-            _ration(priorities[1:known], amounts[1:known], budget)
+            ration(priorities[1:known], amounts[1:known], budget)
             for entry in range(1, known):
                 left, share = amounts[entry], priorities[entry]
                 if left == 0:
@@ -95,7 +95,7 @@ def _profiles(
             for step in range(1, STEPS + 1):
                 mass[step, entry] *= scale
                 priorities[entry] += mass[step, entry]
-        _ration(priorities[1:count], amounts[1:count], width)
+        ration(priorities[1:count], amounts[1:count], width)
         kept = 0
         for entry in range(1, count):
             place[seen[entry]] = 0

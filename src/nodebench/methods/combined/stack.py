@@ -1,153 +1,203 @@
-"""Boosted trees over structural features of pairs."""
+"""Links in two stages: a shortlist from several cheap sources, then a ranker that has practised on the graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 
 import numpy as np
 from pydantic import Field
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from nodebench.graph import Graph
-from nodebench.methods.combined._pair_features import (
-    CUT_BLOCK,
-    PATH_CHANCES,
-    PairFeatures,
-    has_direction,
-    linked,
-    profile_width,
-)
-from nodebench.methods.combined._perceptron import Perceptron
-from nodebench.methods.combined._trees import Trees
-from nodebench.methods.contract import Fitted, Method
+from nodebench.kernels import threads
+from nodebench.kernels.pairs.surroundings import BUDGETS
+from nodebench.methods.combined._describer import Describer, Lists, spectrum, spectrum_rank
+from nodebench.methods.combined._history import HIDDEN_SHARE, MOST_FOLDS, History, folds
+from nodebench.methods.combined._lookalikes import MOST_COMPARED, Attributes, factor_count
+from nodebench.methods.combined._pair_model import PairModel, PairScores, odds, pair_model_memory
+from nodebench.methods.combined._practice import examples
+from nodebench.methods.combined._ranker import Examples, Ranker
+from nodebench.methods.contract import Fitted, Method, Range
+from nodebench.methods.features import encoded_width, encoding_seconds
+from nodebench.methods.ranking import Shortlisting
 
-PAIR_BLOCK = 1 << 16
-RANDOM_PAIRS_PER_LINK = 8
-RANDOM_PAIRS_PER_WALK = 8
-
-
-def sample_links(graph: Graph, most: int, rng: np.random.Generator) -> np.ndarray:
-    edges = graph.simple.multiply(graph.adjacency) if has_direction(graph) else sparse.triu(graph.simple)
-    links = np.array(edges.tocoo().coords)
-    return rng.choice(links, most, replace=False, axis=1) if links.shape[1] > most else links
+PAIRS_PER_TASK = 1 << 12
+SOURCES_PER_BATCH = 1 << 12
+MOST_PAIR_MODEL_EDGES = 20_000
+PAIR_MODEL_SHARE = 2 / 3
 
 
-def sample_non_links(graph: Graph, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Unlinked pairs: `count` drawn at random, and fewer from the ends of walks of two and of three steps.
-
-    Random pairs are nearly all far apart, and alone would not teach the trees to rank the best candidates. Also
-    returns how much more often than at random a pair is drawn, per unit of each of its `PATH_CHANCES`.
-    """
-    adjacency, nodes = graph.simple, np.arange(graph.node_count)
-    sides = (nodes, nodes) if graph.is_item is None else (nodes[~graph.is_item], nodes[graph.is_item])
-    walks = count // RANDOM_PAIRS_PER_WALK
-
-    def step(ends: np.ndarray) -> np.ndarray:
-        return adjacency.indices[adjacency.indptr[ends] + rng.integers(graph.degrees[ends])]
-
-    edges = np.array(adjacency.tocoo().coords)
-    two, three = (rng.choice(edges, walks, axis=1) for _ in range(2))
-    at_random = np.array([rng.choice(side, count) for side in sides])
-    drawn = [at_random, np.array([two[0], step(two[1])]), step(three)]
-    sources, targets = pairs = np.hstack(drawn)
-    usable = can_link(graph, sources, targets) & ~linked(adjacency, sources, targets)
-    ordered_pairs = len(sides[0]) * len(sides[1]) * (1 if graph.is_item is None else 2)
-    return pairs[:, usable], np.full(2, walks / adjacency.nnz * ordered_pairs / count)
-
-
-def can_link(graph: Graph, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    return sources != targets if graph.is_item is None else graph.is_item[sources] != graph.is_item[targets]
-
-
-class StackScores(Fitted):
-    """The learners' geometric mean odds, times how much oftener than at random a pair was drawn as a non-link."""
+class StackScores(PairScores, Shortlisting):
+    """Every pair has one score, the odds of a link. A shortlist only says which pairs are worth scoring."""
 
     def __init__(
-        self, features: PairFeatures, learners: Sequence[Trees | Perceptron], oversampling: np.ndarray
+        self, graph: Graph, describer: Describer, ranker: Ranker, pair_model: PairModel | None, candidates: int
     ) -> None:
-        super().__init__(features.graph.node_count)
-        self.features, self.learners, self.oversampling = features, learners, oversampling
+        super().__init__(graph)
+        self.describer, self.ranker, self.pair_model = describer, ranker, pair_model
+        self.candidates = candidates
+        self.thread_safe = pair_model is None
 
-    def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        scores = np.zeros(len(sources), dtype=np.float32)
-        possible = np.flatnonzero(can_link(self.features.graph, sources, targets))
-        for start in range(0, len(possible), PAIR_BLOCK):
-            block = possible[start : start + PAIR_BLOCK]
-            features = self.features(sources[block], targets[block])
-            log_odds = sum(learner.log_odds(features) / len(self.learners) for learner in self.learners)
-            odds = np.exp(np.clip(log_odds, -50, 50))
-            scores[block] = odds * (1 + features[:, PATH_CHANCES] @ self.oversampling)
-        return scores
+    def log_odds(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        ranked = np.empty(len(sources), dtype=np.float32)
 
-    def rows(self, queries: np.ndarray) -> np.ndarray:
-        n = self.node_count
-        targets = np.tile(np.arange(n, dtype=np.int32), len(queries))
-        return self.pairs(np.repeat(queries, n), targets).reshape(-1, n)
+        def judge(start: int, stop: int) -> None:
+            lists = Lists.of_pairs(sources[start:stop], targets[start:stop])
+            ranked[start:stop] = self.ranker.log_odds(self.describer.described(lists))
+
+        _spread(judge, len(sources), PAIRS_PER_TASK)
+        return self._with_pair_model(ranked, sources, targets)
+
+    def likely_links(self, sources: np.ndarray, count: int) -> sparse.csr_array:
+        size = min(max(self.candidates, 2 * count), self.node_count)
+        targets, ranked = (np.empty((len(sources), size), kind) for kind in (np.int32, np.float32))
+
+        def judge(start: int, stop: int) -> None:
+            lists, features = self.describer.described_shortlists(sources[start:stop], size)
+            targets[start:stop] = lists.targets.reshape(-1, size)
+            ranked[start:stop] = self.ranker.log_odds(features).reshape(-1, size)
+
+        _spread(judge, len(sources), max(1, PAIRS_PER_TASK // size))
+        found = targets >= 0
+        counts = found.sum(axis=1)
+        scores = odds(self._with_pair_model(ranked[found], np.repeat(sources, counts), targets[found]))
+        starts = np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
+        return sparse.csr_array((scores, targets[found], starts), shape=(len(sources), self.node_count))
+
+    def batches(self, queries: np.ndarray) -> Iterator[slice]:
+        return (slice(start, start + SOURCES_PER_BATCH) for start in range(0, len(queries), SOURCES_PER_BATCH))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        learnt = {name: array for learner in self.learners for name, array in learner._asdict().items()}
-        return {**learnt, "oversampling": self.oversampling}
+        arrays = {"spectral": self.describer.spectral, **(self.pair_model.arrays() if self.pair_model else {})}
+        for part in (self.describer.attributes, self.ranker):
+            arrays |= dict(zip(_stored_names(type(part)), part, strict=True))
+        return arrays
+
+    def _with_pair_model(self, ranked: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        if self.pair_model is None:
+            return ranked
+        return (1 - PAIR_MODEL_SHARE) * ranked + PAIR_MODEL_SHARE * self.pair_model.log_odds(sources, targets)
+
+
+def _stored_names(kind: type[Attributes | Ranker]) -> list[str]:
+    return [f"{kind.__name__.lower()}.{field}" for field in kind._fields]
+
+
+def _spread(work: Callable[[int, int], None], total: int, chunk: int) -> None:
+    # Tasks already fill the cores, so BLAS must not. For a single task, saying so would cost more than the work.
+    with threadpool_limits(1) if total > chunk else nullcontext():
+        threads.spread(work, total, chunk)
 
 
 class Stack(Method):
-    """Boosted trees that learn, from the graph's own links, what a missing link looks like.
+    """Learns from the graph's own links what a missing link looks like, and ranks a shortlist for each source.
 
-    score = odds of a link, given overlaps, walks of 2 to 6 steps and both ends' neighbourhoods
+    score = odds of a link, given walks of 2 to 6 steps, singular vectors, and any weights, times and features
 
-    Features are cross-fitted by leaving one out: a training link is described as if it alone were hidden. The
-    trees' log-odds are averaged with those of a small network that learns from the same features.
+    It practises on edges that it hides from itself: the latest ones if there are times, or else a random tenth.
+    On a small graph with nothing but undirected edges, boosted trees and a second network also judge each pair.
     """
 
     name = "stack"
     family = "combined"
     answers = ("new_links",)
+    ranges = {
+        "candidates": Range(60, 400, log=True),
+        "lists": Range(5_000, 60_000, log=True),
+        "epochs": Range(2, 12),
+        "rank": (64, 128, 256, 512),
+    }
+    uses_weights = True
+    uses_features = True
     stochastic = True
-    version = 2
+    version = 3
     preloads = ("sklearn.ensemble", "sklearn.neural_network")
 
+    candidates: int = Field(160, ge=1, le=10_000)
+    """A shortlist's length. It grows to twice the number of links that are asked for."""
+
+    lists: int = Field(12_000, ge=10, le=1_000_000)
+    """About the most shortlists to practise on."""
+
+    epochs: int = Field(5, ge=1, le=1000)
+    rank: int = Field(256, ge=1, le=1024)
+    """The most singular vectors. Very small and very large graphs get fewer."""
+
+    future: bool = True
+    """With times, practise on the latest edges. False practises on random ones, to fill gaps in the past."""
+
     trees: int = Field(200, ge=1, le=5000)
-    """At most one tree per training link is grown."""
+    """This and the rest are for a small graph's pair model. At most one tree per training link is grown."""
 
     rate: float = Field(0.05, gt=0, le=1)
     hidden: int = Field(128, ge=0, le=4096)
-    """The network's hidden units; 0 leaves the trees alone."""
+    """Its network's hidden units; 0 leaves the trees alone."""
 
     samples: int = Field(30_000, ge=10, le=5_000_000)
-    """The most links, and the most random pairs, to learn from."""
+    """The most links, and the most random pairs, that it learns from."""
 
     def fit(self, graph: Graph, seed: int) -> Fitted:
-        from sklearn.ensemble import HistGradientBoostingClassifier
+        rng, history, pair_model = np.random.default_rng(seed), History.of(graph), None
+        if _has_pair_model(graph):
+            pair_model = PairModel.trained(graph, self.trees, self.rate, self.hidden, self.samples, rng)
+        attributes = Attributes.of(graph, rng)
+        ranker = Ranker.trained(self._practice(history, attributes, rng), self.epochs, rng)
+        describer = Describer(history, spectrum(history, self.rank, rng), attributes)
+        return StackScores(graph, describer, ranker, pair_model, self.candidates)
 
-        rng, features = np.random.default_rng(seed), PairFeatures(graph)
-        links = sample_links(graph, self.samples, rng)
-        link_count = links.shape[1]
-        if not link_count:
-            return StackScores(features, [], np.zeros(2))
-        count = min(RANDOM_PAIRS_PER_LINK * link_count, self.samples)
-        non_links, oversampling = sample_non_links(graph, count, rng)
-        if not non_links.size:
-            return StackScores(features, [], oversampling)
-        pairs = np.hstack([links, non_links])
-        described, truth = features(*pairs), np.arange(pairs.shape[1]) < link_count
-        model = HistGradientBoostingClassifier(
-            max_iter=min(self.trees, link_count),
-            learning_rate=self.rate,
-            max_depth=10,
-            min_samples_leaf=10,
-            l2_regularization=10,
-            max_features=0.1,
-            max_bins=63,
-            early_stopping=False,
-            random_state=int(rng.integers(1 << 31)),
-        ).fit(described, truth)
-        network = [Perceptron.trained(described, truth, self.hidden, rng)] if self.hidden else []
-        return StackScores(features, [Trees.of(model), *network], oversampling)
+    def _practice(self, history: History, attributes: Attributes, rng: np.random.Generator) -> list[Examples]:
+        parts: list[Examples] = []
+        for fold in folds(history, self.future, rng):
+            if len(fold.hidden.events.sources):
+                describer = Describer(fold.shown, spectrum(fold.shown, self.rank, rng), attributes)
+                wanted = self.lists - sum(len(part.sizes) for part in parts)
+                parts += examples(fold, describer, wanted, min(self.candidates, history.graph.node_count), rng)
+            # Another fold would cost a factorisation, for few more lists.
+            if sum(len(part.sizes) for part in parts) > 0.75 * self.lists:
+                break
+        return parts
 
     def restore(self, graph: Graph, arrays: Mapping[str, np.ndarray]) -> Fitted:
-        kinds = (kind for kind in (Trees, Perceptron) if kind._fields[0] in arrays)
-        learners = [kind(*(arrays[name] for name in kind._fields)) for kind in kinds]
-        return StackScores(PairFeatures(graph), learners, arrays["oversampling"])
+        pair_model = PairModel.restored(graph, arrays) if "oversampling" in arrays else None
+        if pair_model and "spectral" not in arrays:
+            return pair_model  # Up to version 2 it was the whole method.
+        attributes = Attributes(*(arrays[name] for name in _stored_names(Attributes)))
+        ranker = Ranker(*(arrays[name] for name in _stored_names(Ranker)))
+        describer = Describer(History.of(graph), arrays["spectral"], attributes)
+        return StackScores(graph, describer, ranker, pair_model, self.candidates)
 
     def memory(self, graph: Graph) -> int:
-        n = graph.node_count
-        profiles = (n + 2 * CUT_BLOCK) * (16 * profile_width(n) + 128)
-        examples = min(n**2, max(PAIR_BLOCK, 3 * min(self.samples, 4 * graph.adjacency.nnz)))
-        return super().memory(graph) + profiles + 2500 * examples
+        n, feature_width = graph.node_count, encoded_width(graph, factor_count(graph.node_count))
+        per_entry = 250 if graph.times is not None else 120 if graph.weighted or graph.directed else 60
+        per_node = 32 * spectrum_rank(n, self.rank) + 32 * feature_width + 600
+        per_list = 70 * 8 * (200 if graph.times is not None else 120)
+        pair_model = pair_model_memory(graph, self.samples) if _has_pair_model(graph) else 0
+        return 2 * graph.edge_count * per_entry + n * per_node + self._list_count(graph) * per_list + pair_model + 1
+
+    def seconds(self, graph: Graph) -> float:
+        n, edges, lists = graph.node_count, graph.edge_count, self._list_count(graph)
+        rank, factors = spectrum_rank(n, self.rank), factor_count(n)
+        fold_count = min(MOST_FOLDS, 1 + lists // max(1, min(n // 2, HIDDEN_SHARE * edges)))
+        per_fold = (1.5e-6 if graph.times is not None else 4e-7) * edges + rank * (5e-9 * edges + 2e-10 * rank * n)
+        features = encoding_seconds(graph, factors, None)
+        features += n * min(n, MOST_COMPARED) * (1e-8 + 3e-11 * encoded_width(graph, factors)) * bool(graph.features)
+        pair_model = 0.5 + 2e-4 * edges if _has_pair_model(graph) else 0
+        practice = lists * (1.5 * _shortlist_seconds(graph) + 7e-5 * self.epochs)
+        return (fold_count + 1) * per_fold + practice + features + pair_model
+
+    def row_seconds(self, graph: Graph) -> float:
+        per_candidate = 1.2e-5 if _has_pair_model(graph) else 2e-6
+        return _shortlist_seconds(graph) + per_candidate * min(self.candidates, graph.node_count)
+
+    def _list_count(self, graph: Graph) -> int:
+        return min(self.lists, MOST_FOLDS * graph.node_count, 2 * graph.edge_count)
+
+
+def _has_pair_model(graph: Graph) -> bool:
+    """It knows nothing but structure, and its exact features are too slow for lists on a large graph."""
+    is_plain = not graph.directed and graph.is_item is None and graph.times is None and graph.features is None
+    return is_plain and graph.edge_count <= MOST_PAIR_MODEL_EDGES
+
+
+def _shortlist_seconds(graph: Graph) -> float:
+    return 2e-5 + 1.2e-8 * min(sum(BUDGETS), 2 * graph.edge_count)

@@ -28,12 +28,12 @@ def singular_triples(
         return left, values, right
     size, width = matrix.shape[1], eigen.search_width(count)
     if size <= 3 * width:
-        squares, right = eigen._ritz(np.eye(size), (transposed @ matrix).toarray())
+        squares, right = eigen.ritz(np.eye(size), (transposed @ matrix).toarray())
     else:
         right, cut = rng.random((size, width), dtype=np.float32) - 0.5, FIRST_CUT
         for _ in range(rounds):
-            basis = eigen._orthonormal(_filtered(matrix, transposed, as_table(right), cut))
-            squares, rotation = eigen._ritz(basis, product(transposed, product(matrix, as_table(basis))))
+            basis = eigen.orthonormal(_filtered(matrix, transposed, as_table(right), cut))
+            squares, rotation = eigen.ritz(basis, product(transposed, product(matrix, as_table(basis))))
             right, cut = basis @ rotation, float(np.clip(squares[-1], 0.001, 0.99))
     count = min(count, int((squares > NEGLIGIBLE_SQUARE).sum()))
     values, right = np.sqrt(squares[:count], dtype=np.float32), right[:, :count].astype(np.float32)

@@ -19,7 +19,7 @@ from nodebench.methods.recommenders._table import (
 )
 
 # What solving for one row costs per edge, over all its iterations.
-SOLVE_SECONDS = 8e-9
+SOLVE_SECONDS = 1.2e-8
 
 
 class EaseScores(TableScores):
@@ -61,10 +61,10 @@ class Ease(Recommender):
 
     name = "ease"
     citation = "Steck, Embarrassingly shallow autoencoders for sparse data, WWW 2019"
-    grid = {"penalty": (100, 30, 300, 1000)}
+    grid = {"penalty": (60, 200, 20, 600)}
     ranges = {"penalty": Range(3.0, 10_000.0, log=True)}
 
-    penalty: float = Field(100, ge=0.1)
+    penalty: float = Field(60, ge=0.1)
     exact_items: int = Field(8000, ge=0, le=45_000)
     """Up to this many items P is computed whole, which takes 4 bytes for each pair of items."""
 

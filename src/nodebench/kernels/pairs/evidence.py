@@ -51,14 +51,14 @@ def _read_edges(
     stride = max(1, -((first - last) // MOST_EDGES_READ))
     weight, own_first = np.float32(stride), links.starts[source]
     own_count = links.starts[source + 1] - own_first
-    here.lanes[0, :], shared[:] = 0, 0
+    here.spare_row[0, :], shared[:] = 0, 0
     for entry in range(first, last, stride):
         slot = here.slots[links.neighbors[np.uint64(entry)]]
         for walk in range(WALKS):
             out[ONWARD + walk] += weight * here.leaving[slot, walk]
         if not FIRST_NEIGHBOR <= slot < peer_count:
             continue
-        add_scaled(here.lanes, 0, weight, here.votes, slot)
+        add_scaled(here.spare_row, 0, weight, here.votes, slot)
         out[BEST_PEER] = max(out[BEST_PEER], here.votes[slot, 0])
         bits = here.shared[slot]
         while bits:
@@ -74,10 +74,10 @@ def _read_edges(
         if len(links.turns):
             gap = here.latest[slot, 1] - links.turns[entry]
             out[SOON_AFTER if gap > 0 else SHORTLY_BEFORE] += weight * here.latest[slot, 0] / (4 + gap * gap)
-    for lane in range(FIRST_TINT):
-        out[VOTES + lane] = here.lanes[0, lane]
+    for vote in range(FIRST_TINT):
+        out[VOTES + vote] = here.spare_row[0, vote]
     for tint in range(tint_count):
-        out[TINTED + TINT_USES * tint + FIRST_OF_THREE] = here.lanes[0, FIRST_TINT + tint]
+        out[TINTED + TINT_USES * tint + FIRST_OF_THREE] = here.spare_row[0, FIRST_TINT + tint]
 
 
 @no_allocation

@@ -12,7 +12,8 @@ import numpy as np
 from nodebench.kernels import inlined, kernel, no_allocation
 from nodebench.kernels.pairs.topk import keep_largest, ranking_key, split_key
 from nodebench.kernels.pairs.walk_profiles import ration
-from nodebench.kernels.simd.rows import LINE, add_scaled, new_table
+from nodebench.kernels.simd.emitter import LINE
+from nodebench.kernels.simd.rows import add_scaled, new_table
 
 # The most edges followed in the second step and in each later one.
 BUDGETS = (1 << 15, 1 << 14, 1 << 13, 1 << 13)
@@ -81,7 +82,7 @@ class Surroundings(NamedTuple):
     priorities: np.ndarray
     amounts: np.ndarray
     keys: np.ndarray
-    lanes: np.ndarray
+    spare_row: np.ndarray
 
     @classmethod
     def room(cls, node_count: int) -> "Surroundings":
@@ -100,7 +101,7 @@ class Surroundings(NamedTuple):
             priorities=np.zeros(size, np.float32),
             amounts=np.zeros(size, np.int32),
             keys=np.zeros(size, np.int64),
-            lanes=new_table(1, LINE),
+            spare_row=new_table(1, LINE),
         )
 
 
@@ -123,10 +124,10 @@ def _find_peers(links: Links, here: Surroundings, source: int, count: int) -> in
         if amount == 0:
             continue
         root = 1 / np.sqrt(links.degrees[neighbor])
-        here.lanes[0, :] = 0
-        here.lanes[0, COMMON], here.lanes[0, ROOT_SHARE], here.lanes[0, SHARE] = 1, root, root * root
+        here.spare_row[0, :] = 0
+        here.spare_row[0, COMMON], here.spare_row[0, ROOT_SHARE], here.spare_row[0, SHARE] = 1, root, root * root
         for tint in range(tint_count):
-            here.lanes[0, FIRST_TINT + tint] = root * links.tints[first + own, tint]
+            here.spare_row[0, FIRST_TINT + tint] = root * links.tints[first + own, tint]
         bit, mark = here.bit_entries[-1], np.uint64(0)
         if bit < NEIGHBOR_BITS:
             here.bit_entries[bit], here.bit_entries[-1] = first + own, bit + 1
@@ -134,7 +135,7 @@ def _find_peers(links: Links, here: Surroundings, source: int, count: int) -> in
         recency = links.tints[first + own, tint_count - 1] if timed else np.float32(0)
         for entry in range(links.starts[neighbor], links.starts[neighbor] + amount):
             slot, count = _slot(here, links.neighbors[entry], count)
-            add_scaled(here.overlaps, slot, np.float32(1), here.lanes, 0)
+            add_scaled(here.overlaps, slot, np.float32(1), here.spare_row, 0)
             here.shared[slot] |= mark
             if timed and recency > here.latest[slot, 0]:
                 here.latest[slot, 0], here.latest[slot, 1] = recency, links.turns[entry]
@@ -158,8 +159,8 @@ def _cast_votes(links: Links, here: Surroundings, source: int, peer_count: int) 
         votes[3], votes[4] = max(common - np.float32(1), np.float32(0)) * root, overlap[LOOKALIKE]
         votes[5], votes[6] = overlap[ROOT_SHARE] * root, overlap[ROOT_SHARE] * share
         votes[7], votes[8] = overlap[SHARE] * overlap[SHARE] * share, min(common, np.float32(1))
-        for lane in range(FIRST_TINT, LINE):
-            votes[lane] = overlap[lane] * root
+        for column in range(FIRST_TINT, LINE):
+            votes[column] = overlap[column] * root
         # Lookalikes start walks too, so that a source with no edge has some.
         here.arriving[slot, 0] = overlap[SHARE] * own_share
         here.arriving[slot, 1] = overlap[ROOT_SHARE] + overlap[LOOKALIKE]

@@ -6,7 +6,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from nodebench.kernels import inlined, kernel, no_allocation
-from nodebench.kernels.simd.rows import INDEX, LANES, Emitter, Value, emitted
+from nodebench.kernels.simd.emitter import INDEX, Emitter, Value, emitted
 
 STRIDE = 64
 _LAST_NODE = (1 << 31) - 1
@@ -16,12 +16,12 @@ _LAST_NODE = (1 << 31) - 1
 def _reaching(emit: Emitter, values: Value, start: Value, floor: Value) -> Value:
     """A bit for each of the STRIDE values from `start` that is not zero and reaches the floor."""
     builder, bits = emit.builder, INDEX(0)
-    for offset in range(0, STRIDE, LANES):
+    for offset in range(0, STRIDE, emit.size):
         vector = emit.load(values.data, emit.plus(start, offset))
         high = builder.fcmp_ordered(">=", vector, emit.splat(floor))
         found = builder.and_(high, builder.fcmp_ordered("!=", vector, emit.constant(0)))
-        lanes = builder.zext(builder.bitcast(found, ir.IntType(LANES)), INDEX)
-        bits = builder.or_(bits, builder.shl(lanes, INDEX(offset)))
+        some_bits = builder.zext(builder.bitcast(found, ir.IntType(emit.size)), INDEX)
+        bits = builder.or_(bits, builder.shl(some_bits, INDEX(offset)))
     return bits
 
 

@@ -40,7 +40,7 @@ def ration(priorities: np.ndarray, amounts: np.ndarray, budget: int) -> None:
 def _profiles(
     indptr: np.ndarray,
     indices: np.ndarray,
-    origins: np.ndarray,
+    start_nodes: np.ndarray,
     cuts: np.ndarray,
     rows: np.ndarray,
     nodes: np.ndarray,
@@ -53,11 +53,11 @@ def _profiles(
     place = np.zeros(len(indptr), dtype=np.int32)
     seen, degrees, amounts = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
     mass, priorities = np.zeros((STEPS + 1, room), dtype=np.float32), np.empty(room, dtype=np.float32)
-    for job, origin in enumerate(origins):
+    for job, home in enumerate(start_nodes):
         cut, row = cuts[job], rows[job]
         # Places count from 1, so that 0 can mean unseen.
-        seen[1], place[origin], mass[0, 1], count = origin, 1, 1, 2
-        degrees[1] = indptr[origin + 1] - indptr[origin] - (cut >= 0)
+        seen[1], place[home], mass[0, 1], count = home, 1, 1, 2
+        degrees[1] = indptr[home + 1] - indptr[home] - (cut >= 0)
         for step in range(STEPS):
             now, following, known = mass[step], mass[step + 1], count
             for entry in range(1, known):
@@ -69,7 +69,7 @@ def _profiles(
                 if left == 0:
                     continue
                 here = seen[entry]
-                barred = cut if here == origin else origin if here == cut else -1
+                barred = cut if here == home else home if here == cut else -1
                 for node in indices[indptr[here] : indptr[here + 1]]:
                     if node == barred:
                         continue
@@ -153,10 +153,10 @@ class WalkProfiles:
         self.masses = np.empty((rows, width, STEPS), dtype=np.float32)
         self.summaries = np.empty((rows, len(SUMMARY), STEPS), dtype=np.float32)
 
-    def fill(self, rows: np.ndarray, origins: np.ndarray, cuts: np.ndarray) -> None:
-        """Profile each origin as if its edge to the neighbour in `cuts` were not there; -1 cuts nothing."""
+    def fill(self, rows: np.ndarray, start_nodes: np.ndarray, cuts: np.ndarray) -> None:
+        """Profile each start node as if its edge to the neighbour in `cuts` were not there; -1 cuts nothing."""
         graph, table = self.adjacency, (self.nodes, self.masses, self.summaries)
-        jobs = np.array([origins, cuts, rows], dtype=np.int32)
+        jobs = np.array([start_nodes, cuts, rows], dtype=np.int32)
 
         def run(start: int, stop: int) -> None:
             _profiles(graph.indptr, graph.indices, *(part[start:stop] for part in jobs), *table)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from nodebench.graph import Events, Graph, compact
+from nodebench.graph import Graph, compact
 from nodebench.kernels import threads
 from nodebench.kernels.pairs.topk import keep_largest
 from nodebench.methods import checks, registry
@@ -168,14 +168,14 @@ def test_lists_stay_within_a_taste_on_either_side(name):
         assert (taste[best] == taste).mean() > 0.95
 
 
-def test_recent_counts_every_event_by_the_share_that_came_later():
-    sources, targets, times = np.array([0, 0, 2, 0]), np.array([1, 1, 3, 3]), np.array([10.0, 20, 20, 900])
-    adjacency = compact(sparse.coo_array((np.ones(3), ([0, 0, 2], [1, 3, 3])), shape=(4, 4)))
-    events = Events(sources, targets, times, np.ones(4))
-    graph = Graph(adjacency, np.array(list("abcd")), True, times=np.array([10.0, 900, 20]), repeats=events)
+@pytest.mark.parametrize("directed", [False, True])
+def test_recent_counts_each_edge_by_the_share_of_edges_that_came_later(directed):
+    times = compact(sparse.coo_array(([10, 900, 20, 20], ([0, 0, 1, 2], [1, 3, 2, 3])), shape=(4, 4)))
+    times = times if directed else compact(times + times.T)
+    graph = Graph(times.sign(), np.array(list("abcd")), directed, times=times.data.astype(float))
     method = registry.create("recent", span=0.5)
-    first, second, third, last = np.exp(-np.array([0.75, 0.25, 0.25, 0]) / 0.5)
-    expected = [first + second + last, first + second, third, third + last]
+    first, middle, last = np.exp(-np.array([0.75, 0.25, 0]) / 0.5)
+    expected = [first + last, first + middle, 2 * middle, middle + last]
     np.testing.assert_allclose(method.fit(graph, 0).link_rows(np.array([1]))[0], expected, rtol=1e-6)
     assert method.obstacle(graph, "new_links") is None
-    assert "times" in method.obstacle(replace(graph, times=None, repeats=None), "new_links")
+    assert "times" in method.obstacle(replace(graph, times=None), "new_links")

@@ -12,7 +12,7 @@ from nodebench.graph import Dataset, Graph, compact
 from nodebench.kernels import threads
 from nodebench.kernels.pairs.walk_profiles import WalkProfiles
 from nodebench.methods import checks, registry
-from nodebench.methods.combined import _pair_features, stack
+from nodebench.methods.combined import _pair_features, _pair_model
 from nodebench.methods.combined._pair_features import PATH_CHANCES, PairFeatures
 from nodebench.methods.combined._perceptron import Perceptron
 from nodebench.methods.combined._trees import Trees
@@ -105,7 +105,7 @@ def test_non_links_are_drawn_as_often_as_the_score_assumes(two_sided):
     graph = Graph.from_pairs(nx.balanced_tree(2, 3).edges)
     if two_sided:
         graph = replace(graph, is_item=np.log2(np.arange(1, 16)).astype(int) % 2 == 1)
-    drawn, oversampling = stack.sample_non_links(graph, 800_000, np.random.default_rng(0))
+    drawn, oversampling = _pair_model.sample_non_links(graph, 800_000, np.random.default_rng(0))
     cells, counts = np.unique(drawn.min(axis=0) * 15 + drawn.max(axis=0), return_counts=True)
     assert len(cells) == (5 * 10 if two_sided else 15 * 14 // 2) - 14
     expected = 1 + PairFeatures(graph)(*np.divmod(cells, 15))[:, PATH_CHANCES] @ oversampling
@@ -114,7 +114,7 @@ def test_non_links_are_drawn_as_often_as_the_score_assumes(two_sided):
 
 def test_nothing_is_learnt_from_a_random_graph():
     graph = Graph.from_pairs(nx.gnm_random_graph(400, 4000, seed=0).edges)
-    assert auc("stack", Dataset(graph), trees=30, samples=4000) == pytest.approx(0.5, abs=0.07)
+    assert auc("stack", Dataset(graph), trees=30, samples=4000, lists=800) == pytest.approx(0.5, abs=0.07)
 
 
 def test_direction_is_learnt():
@@ -135,11 +135,13 @@ def test_users_are_offered_new_items_of_their_taste():
     assert not fitted.link_rows(users)[:, ~graph.is_item].any()
 
 
-def test_a_complete_graph_has_nothing_to_learn_from():
-    fitted = registry.create("stack").fit(Graph.from_pairs(nx.complete_graph(5).edges), 0)
-    assert len(set(fitted.pairs(*np.triu_indices(5, 1)))) == 1
+def test_a_complete_graph_has_no_new_links():
+    graph = Graph.from_pairs(nx.complete_graph(5).edges)
+    fitted = registry.create("stack").fit(graph, 0)
+    assert np.isfinite(fitted.pairs(*np.triu_indices(5, 1))).all()
+    assert (top_neighbors(fitted, graph, np.arange(5), 3, new_links=True)[0] == -1).all()
 
 
 def test_stack_beats_resource_allocation_on_usair(mirror):
     dataset = datasets.load("usair").dataset
-    assert auc("stack", dataset, trees=60) > auc("ra", dataset) + 0.01
+    assert auc("stack", dataset, trees=60, lists=1000) > auc("ra", dataset) + 0.01

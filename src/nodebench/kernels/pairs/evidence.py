@@ -35,7 +35,9 @@ COMMON_NEIGHBORS, LOOKALIKE_RANK, BEST_PEER, SOON_AFTER, SHORTLY_BEFORE, TINTED 
     RESEMBLANCE + RESEMBLANCES + offset for offset in range(6)
 )
 # The tint is that of the pair's own edge, or of a path's first edge, last edge or both.
-OWN_EDGE, FIRST_OF_TWO, LAST_OF_TWO, BOTH_OF_TWO, FIRST_OF_THREE, LAST_OF_THREE, RESEMBLED, TINT_USES = range(8)
+OWN_EDGE, FIRST_OF_TWO, LAST_OF_TWO, BOTH_OF_TWO, FIRST_OF_THREE, LAST_OF_THREE, RESEMBLED, TINT_USES = range(
+    8
+)
 
 
 def evidence_width(links: Links) -> int:
@@ -44,7 +46,13 @@ def evidence_width(links: Links) -> int:
 
 @no_allocation
 def _read_edges(
-    links: Links, here: Surroundings, source: int, peer_count: int, target: int, shared: np.ndarray, out: np.ndarray
+    links: Links,
+    here: Surroundings,
+    source: int,
+    peer_count: int,
+    target: int,
+    shared: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """Sum what the target's neighbours pass on. `shared` gets its common neighbours with each of the source's."""
     first, last, tint_count = links.starts[target], links.starts[target + 1], links.tints.shape[1]

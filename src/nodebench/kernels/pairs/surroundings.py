@@ -52,7 +52,9 @@ class Links(NamedTuple):
     """`[side, order]` lists nodes that anyone may want, best first, padded with -1."""
 
     favourite_strides: np.ndarray
-    directed: bool
+    returned: bool
+    """Whether a node that only links to the source may be a target. The first tint then marks outward arcs."""
+
     two_sided: bool
 
 
@@ -125,7 +127,11 @@ def _find_peers(links: Links, here: Surroundings, source: int, count: int) -> in
             continue
         root = 1 / np.sqrt(links.degrees[neighbor])
         here.spare_row[0, :] = 0
-        here.spare_row[0, COMMON], here.spare_row[0, ROOT_SHARE], here.spare_row[0, SHARE] = 1, root, root * root
+        here.spare_row[0, COMMON], here.spare_row[0, ROOT_SHARE], here.spare_row[0, SHARE] = (
+            1,
+            root,
+            root * root,
+        )
         for tint in range(tint_count):
             here.spare_row[0, FIRST_TINT + tint] = root * links.tints[first + own, tint]
         bit, mark = here.bit_entries[-1], np.uint64(0)
@@ -193,7 +199,11 @@ def _prepare_step(links: Links, here: Surroundings, walk: int, first: int, count
 def _step(links: Links, here: Surroundings, walk: int, first: int, count: int) -> int:
     for slot in range(first, count):
         if here.amounts[slot]:
-            start, plain, sharp = links.starts[here.nodes[slot]], here.leaving[slot, walk], here.leaving[slot, walk + 1]
+            start, plain, sharp = (
+                links.starts[here.nodes[slot]],
+                here.leaving[slot, walk],
+                here.leaving[slot, walk + 1],
+            )
             for node in links.neighbors[start : start + here.amounts[slot]]:
                 onto, count = _slot(here, node, count)
                 here.arriving[np.uint64(onto), walk + 2] += plain
@@ -250,7 +260,7 @@ def _is_open(links: Links, here: Surroundings, source: int, node: int) -> bool:
         return False
     own = np.int64(here.slots[node]) - FIRST_NEIGHBOR
     if 0 <= own < links.starts[source + 1] - links.starts[source]:
-        return links.directed and links.tints[links.starts[source] + own, 0] == 0
+        return links.returned and links.tints[links.starts[source] + own, 0] == 0
     return node != source
 
 
@@ -272,7 +282,9 @@ def _propose_walks(links: Links, here: Surroundings, source: int, count: int, si
         found = 0
         for slot in range(FIRST_NEIGHBOR, count):
             value, node = here.arriving[slot, walk], here.nodes[slot]
-            here.keys[found] = ranking_key(value / np.sqrt(np.sqrt(links.degrees[node] + np.float32(1))), node)
+            here.keys[found] = ranking_key(
+                value / np.sqrt(np.sqrt(links.degrees[node] + np.float32(1))), node
+            )
             found += value > 0
         place, stride = 0, WALK_STRIDES[walk]
         for key in here.keys[: _roughly_sort(here.keys[:found], size // stride + int(links.degrees[source]))]:
@@ -297,7 +309,9 @@ def shortlist(links: Links, here: Surroundings, source: int, count: int, chosen:
         for order, neighbor in enumerate(own[:SECONDHAND_NEIGHBORS]):
             for rank, node in enumerate(links.lookalikes[neighbor, :SECONDHAND_LOOKALIKES]):
                 if node >= 0 and _is_open(links, here, source, node):
-                    count = _propose(here, node, 2 * (rank * min(len(own), SECONDHAND_NEIGHBORS) + order), count)
+                    count = _propose(
+                        here, node, 2 * (rank * min(len(own), SECONDHAND_NEIGHBORS) + order), count
+                    )
     wanted_side = 1 - links.sides[source] if links.two_sided else 0
     for order, stride in enumerate(links.favourite_strides):
         taken = 0

@@ -20,6 +20,8 @@ def decayed(ages: np.ndarray, span: float) -> np.ndarray:
 
 
 class TargetScores(Fitted):
+    thread_safe = True
+
     def __init__(self, scores: np.ndarray) -> None:
         super().__init__(len(scores))
         self.scores = scores.astype(np.float32)
@@ -32,9 +34,9 @@ class TargetScores(Fitted):
 
 
 class Recent(Method):
-    """Popular now: rank targets by their degree, with each event counting less as it ages.
+    """Popular now: rank targets by their degree, with each edge counting less as it ages.
 
-    score = sum over the target's events of exp(-age / span), an event's age being the share of later events
+    score = sum over the target's edges of exp(-age / span), an edge's age being the share of edges that came later
     """
 
     name = "recent"
@@ -50,11 +52,11 @@ class Recent(Method):
         return "it needs the edges' times" if graph.times is None else None
 
     def fit(self, graph: Graph, seed: int) -> Fitted:
-        events = graph.events
-        if events is None:
+        if graph.times is None:
             return TargetScores(graph.degrees)
-        counts = decayed(ages(events.times, events.times), self.span) * (events.sources != events.targets)
-        ends = (events.sources, events.targets)
+        sources, targets = graph.adjacency.tocoo().coords
+        counts = decayed(ages(graph.times, np.sort(graph.times)), self.span) * (sources != targets)
+        ends = (sources, targets) if graph.directed else (targets,)
         return TargetScores(sum(np.bincount(end, counts, graph.node_count) for end in ends))
 
     def row_seconds(self, graph: Graph) -> float:

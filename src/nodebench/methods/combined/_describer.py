@@ -8,6 +8,7 @@ import numpy as np
 
 from nodebench.kernels.linalg.products import as_table, product
 from nodebench.kernels.pairs.evidence import CLOSENESSES, compare, evidence_width, gather
+from nodebench.kernels.pairs.lookup import entries_of
 from nodebench.kernels.pairs.surroundings import Surroundings
 from nodebench.methods.combined._history import History
 from nodebench.methods.combined._lookalikes import Attributes
@@ -67,7 +68,9 @@ class Describer:
         self.links, nodes = signals(history, self.adjacency, attributes.lookalikes)
         self.nodes = np.hstack([nodes, attributes.summaries])
         rank = spectral.shape[1]
-        spaces = [spectral[:, : max(rank // part, 1)] for part in (16, 4, 1)] + self._smoothed(attributes.vectors)
+        spaces = [spectral[:, : max(rank // part, 1)] for part in (16, 4, 1)] + self._smoothed(
+            attributes.vectors
+        )
         self.spaces = [_units_and_lengths(vectors) for vectors in spaces]
         self._idle: list[Surroundings] = []
 
@@ -86,9 +89,7 @@ class Describer:
 
     def is_open(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Whether each pair is of two nodes that have no link yet, either way."""
-        if not len(sources):
-            return np.zeros(0, dtype=bool)
-        return (sources != targets) & (self.adjacency[sources, targets] == 0)
+        return (sources != targets) & (entries_of(self.adjacency, sources, targets) < 0)
 
     @staticmethod
     def _blank(sources: np.ndarray, size: int) -> Lists:

@@ -92,7 +92,10 @@ def folds(history: History, future: bool, rng: np.random.Generator) -> Iterator[
         if history.graph.is_item is not None:
             return _each_users_latest(history, rng)
         latest = next(_cuts_in_time(history), None)
-        if latest and len(latest.hidden.events.times) >= LEAST_KNOWN_SHARE * TIME_STEP * history.is_first.sum():
+        if (
+            latest
+            and len(latest.hidden.events.times) >= LEAST_KNOWN_SHARE * TIME_STEP * history.is_first.sum()
+        ):
             return _cuts_in_time(history)
     return _at_random(history, rng)
 

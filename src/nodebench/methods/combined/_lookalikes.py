@@ -41,7 +41,9 @@ class Attributes(NamedTuple):
         lookalikes, cosines = np.full((n, LOOKALIKES), -1, np.int32), np.zeros((n, LOOKALIKES), np.float32)
         sides = np.zeros(n, dtype=bool) if graph.is_item is None else graph.is_item
         for side in (False, True):
-            for group in _groups(vectors, rng.permutation(np.flatnonzero((sides == side) & vectors.any(axis=1)))):
+            for group in _groups(
+                vectors, rng.permutation(np.flatnonzero((sides == side) & vectors.any(axis=1)))
+            ):
                 _find_nearest(vectors, group, lookalikes, cosines)
         plain = [matrix] if matrix.shape[1] <= MOST_PLAIN_COLUMNS else []
         return cls(vectors.astype(np.float16), lookalikes, np.hstack([cosines[:, [0, 7, -1]], *plain]))
@@ -59,7 +61,9 @@ def _groups(vectors: np.ndarray, nodes: np.ndarray) -> Iterator[np.ndarray]:
         yield from _groups(vectors, half)
 
 
-def _find_nearest(vectors: np.ndarray, group: np.ndarray, lookalikes: np.ndarray, cosines: np.ndarray) -> None:
+def _find_nearest(
+    vectors: np.ndarray, group: np.ndarray, lookalikes: np.ndarray, cosines: np.ndarray
+) -> None:
     members, count, rows = vectors[group], min(LOOKALIKES, len(group) - 1), BLOCK_CELLS // 4 // len(group)
     for start in range(0, len(group), rows):
         block = slice(start, start + rows)

@@ -18,13 +18,17 @@ EMPTY_LIST_SHARE = 0.25
 SOURCES_PER_TASK = 512
 
 
-def examples(fold: Fold, describer: Describer, most: int, size: int, rng: np.random.Generator) -> list[Examples]:
+def examples(
+    fold: Fold, describer: Describer, most: int, size: int, rng: np.random.Generator
+) -> list[Examples]:
     """About `most` lists at the most, from shortlists of this size."""
     hidden = fold.hidden.matrix(both_ways=not fold.hidden.directed)
     has_targets, sides = np.diff(hidden.indptr) > 0, describer.links.sides
     tasks = []
     for side, share in enumerate((1, ITEM_LIST_SHARE)):
-        full, empty = (np.flatnonzero((sides == side) & kind) for kind in (has_targets, fold.present & ~has_targets))
+        full, empty = (
+            np.flatnonzero((sides == side) & kind) for kind in (has_targets, fold.present & ~has_targets)
+        )
         pool = np.flatnonzero(fold.present & (sides == (1 - side if describer.links.two_sided else 0)))
         for sources, weights in _drawn(full, empty, round(share * min(most, has_targets.sum())), rng):
             tasks.append((sources, weights, pool, rng.spawn(1)[0]))
@@ -32,7 +36,9 @@ def examples(fold: Fold, describer: Describer, most: int, size: int, rng: np.ran
 
     def make(task: int, _: int) -> None:
         sources, weights, pool, task_rng = tasks[task]
-        made[task] = _examples(describer, hidden[sources].tocoo().coords, sources, weights, pool, size, task_rng)
+        made[task] = _examples(
+            describer, hidden[sources].tocoo().coords, sources, weights, pool, size, task_rng
+        )
 
     threads.spread(make, len(tasks), 1)
     return [made[task] for task in sorted(made)]
@@ -46,7 +52,9 @@ def _drawn(
     if not count:
         return
     empty_count = min(len(empty), int(np.ceil(count * min(EMPTY_LIST_SHARE, len(empty) / len(full)))))
-    sources = np.concatenate([rng.choice(full, count, replace=False), rng.choice(empty, empty_count, replace=False)])
+    sources = np.concatenate(
+        [rng.choice(full, count, replace=False), rng.choice(empty, empty_count, replace=False)]
+    )
     empty_weight = len(empty) / max(empty_count, 1) * count / len(full)
     weights = np.repeat(np.float32([1, empty_weight]), [count, empty_count])
     for start in range(0, len(sources), SOURCES_PER_TASK):

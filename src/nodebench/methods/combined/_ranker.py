@@ -60,7 +60,9 @@ class Ranker(NamedTuple):
             parts[place] = part._replace(features=ranker.inputs(part.features))
         examples = Examples(*map(np.concatenate, zip(*parts, strict=True)))
         parts.clear()
-        ranker.last_bias[:] = np.log(examples.truth.sum() / max(np.exp(examples.offsets[examples.listed]).sum(), 1))
+        ranker.last_bias[:] = np.log(
+            examples.truth.sum() / max(np.exp(examples.offsets[examples.listed]).sum(), 1)
+        )
         # The products are too small to gain from threads, and one thread makes a seed repeat exactly.
         with threadpool_limits(1):
             ranker._descend(examples, epochs, rng)
@@ -120,7 +122,9 @@ class Ranker(NamedTuple):
         """AdamW, at a rate that rises and then falls to nothing."""
         count, ends = len(examples.sizes), np.cumsum(examples.sizes)
         batches = [
-            lists for _ in range(epochs) for lists in np.array_split(rng.permutation(count), -(-count // LISTS_PER_STEP))
+            lists
+            for _ in range(epochs)
+            for lists in np.array_split(rng.permutation(count), -(-count // LISTS_PER_STEP))
         ]
         means, squares = ([np.zeros_like(array) for array in self.learnt] for _ in range(2))
         for step, lists in enumerate(batches, 1):
@@ -129,7 +133,9 @@ class Ranker(NamedTuple):
             batch = Examples(examples.features[rows], sizes, *(column[rows] for column in examples[2:]))
             done = step / (len(batches) + 1)
             rate = RATE * min(done / WARM_UP_SHARE, (1 - done) / (1 - WARM_UP_SHARE))
-            for array, slope, mean, square in zip(self.learnt, self.gradients(batch), means, squares, strict=True):
+            for array, slope, mean, square in zip(
+                self.learnt, self.gradients(batch), means, squares, strict=True
+            ):
                 # The 1e-12 keeps a dead unit's moments out of the subnormal numbers, which are very slow.
                 slope += 1e-12
                 mean += 0.1 * (slope - mean)

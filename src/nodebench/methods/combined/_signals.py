@@ -3,18 +3,23 @@
 import numpy as np
 from scipy import sparse
 
+from nodebench.kernels.pairs.lookup import entries_of
 from nodebench.kernels.pairs.surroundings import Links
 from nodebench.methods.baselines.recent import ages, decayed
+from nodebench.methods.candidates import returns_links
 from nodebench.methods.combined._history import History
 
 # How fast an event fades: in shares of all events, and in the number of a node's own later events.
 NODE_SPANS = (0.003, 0.015, 0.06, 0.25)
 EDGE_SPANS = (0.25, 0.03)
 OWN_SPANS = (16, 3)
+RECENT_SPAN = 0.05
 POPULAR_STRIDE, RECENT_STRIDE = 4, 1
 
 
-def signals(history: History, adjacency: sparse.csr_array, lookalikes: np.ndarray) -> tuple[Links, np.ndarray]:
+def signals(
+    history: History, adjacency: sparse.csr_array, lookalikes: np.ndarray
+) -> tuple[Links, np.ndarray]:
     """The graph as the kernels read it, and a row of numbers for each node. `adjacency` is 0/1, both ways."""
     graph, events = history.graph, history.events
     n, degrees = graph.node_count, np.diff(adjacency.indptr).astype(np.float32)
@@ -27,7 +32,7 @@ def signals(history: History, adjacency: sparse.csr_array, lookalikes: np.ndarra
     # Each event is seen from its source and then from its target.
     ends = np.column_stack([events.sources, events.targets])
     if history.directed or graph.weighted or history.timed:
-        entries = _entries(adjacency, ends)
+        entries = entries_of(adjacency, ends, ends[:, ::-1])
 
         def by_entry(values: np.ndarray) -> np.ndarray:
             return np.bincount(entries.ravel(), np.broadcast_to(values, ends.shape).ravel(), adjacency.nnz)
@@ -40,7 +45,7 @@ def signals(history: History, adjacency: sparse.csr_array, lookalikes: np.ndarra
         tints.append(_percentiles(by_entry(events.weights[:, None])) ** 2)
         columns.append(shares * _by_node(adjacency, tints[-1]))
     if history.timed:
-        age = ages(events.times, events.times)
+        age, edge_times = ages(events.times, events.times), events.times[history.is_first]
         turn = np.full(adjacency.nnz, np.inf)
         np.minimum.at(turn, entries.ravel(), _later_events(ends.ravel(), n))
         tints += [np.log1p(by_entry(decayed(age, span)[:, None])) for span in EDGE_SPANS]
@@ -48,7 +53,8 @@ def signals(history: History, adjacency: sparse.csr_array, lookalikes: np.ndarra
         turns = np.empty(adjacency.nnz)
         turns[entries] = turn[entries[:, ::-1]]
         columns += _activity(history, ends, age)
-        favoured[RECENT_STRIDE] = np.bincount(ends.ravel(), np.repeat(decayed(age, NODE_SPANS[2]), 2), n)
+        gains = np.repeat(decayed(ages(events.times, edge_times), RECENT_SPAN) * history.is_first, 2)
+        favoured[RECENT_STRIDE] = np.bincount(ends.ravel(), gains, n)
 
     links = Links(
         starts=adjacency.indptr,
@@ -60,7 +66,7 @@ def signals(history: History, adjacency: sparse.csr_array, lookalikes: np.ndarra
         lookalikes=lookalikes,
         favourites=_favourites(list(favoured.values()), sides),
         favourite_strides=np.array(list(favoured)),
-        directed=history.directed,
+        returned=returns_links(graph),
         two_sided=graph.is_item is not None,
     )
     return links, _table(columns, n)
@@ -72,14 +78,6 @@ def _table(columns: list[np.ndarray], rows: int) -> np.ndarray:
         # Long-faded values would make subnormal products, which are very slow.
         table[:, place] = np.where(column > 1e-9, column, 0)
     return table
-
-
-def _entries(adjacency: sparse.csr_array, ends: np.ndarray) -> np.ndarray:
-    """Where each pair stands in the list of its first node, and in that of its second."""
-    if not len(ends):
-        return ends
-    layout = (np.arange(adjacency.nnz, dtype=np.int32), adjacency.indices, adjacency.indptr)
-    return sparse.csr_array(layout, shape=adjacency.shape)[ends.ravel(), ends[:, ::-1].ravel()].reshape(-1, 2)
 
 
 def _by_node(adjacency: sparse.csr_array, values: np.ndarray) -> np.ndarray:
@@ -95,7 +93,9 @@ def _percentiles(weights: np.ndarray) -> np.ndarray:
 def _later_events(nodes: np.ndarray, node_count: int) -> np.ndarray:
     """For each item of a list of nodes, how often its node comes again."""
     order, later = np.argsort(nodes, kind="stable"), np.empty(len(nodes))
-    later[order] = np.cumsum(np.bincount(nodes, minlength=node_count))[nodes[order]] - 1 - np.arange(len(nodes))
+    later[order] = (
+        np.cumsum(np.bincount(nodes, minlength=node_count))[nodes[order]] - 1 - np.arange(len(nodes))
+    )
     return later
 
 

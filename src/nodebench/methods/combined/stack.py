@@ -31,7 +31,12 @@ class StackScores(PairScores, Shortlisting):
     """Every pair has one score, the odds of a link. A shortlist only says which pairs are worth scoring."""
 
     def __init__(
-        self, graph: Graph, describer: Describer, ranker: Ranker, pair_model: PairModel | None, candidates: int
+        self,
+        graph: Graph,
+        describer: Describer,
+        ranker: Ranker,
+        pair_model: PairModel | None,
+        candidates: int,
     ) -> None:
         super().__init__(graph)
         self.describer, self.ranker, self.pair_model = describer, ranker, pair_model
@@ -65,10 +70,15 @@ class StackScores(PairScores, Shortlisting):
         return sparse.csr_array((scores, targets[found], starts), shape=(len(sources), self.node_count))
 
     def batches(self, queries: np.ndarray) -> Iterator[slice]:
-        return (slice(start, start + SOURCES_PER_BATCH) for start in range(0, len(queries), SOURCES_PER_BATCH))
+        return (
+            slice(start, start + SOURCES_PER_BATCH) for start in range(0, len(queries), SOURCES_PER_BATCH)
+        )
 
     def arrays(self) -> dict[str, np.ndarray]:
-        arrays = {"spectral": self.describer.spectral, **(self.pair_model.arrays() if self.pair_model else {})}
+        arrays = {
+            "spectral": self.describer.spectral,
+            **(self.pair_model.arrays() if self.pair_model else {}),
+        }
         for part in (self.describer.attributes, self.ranker):
             arrays |= dict(zip(_stored_names(type(part)), part, strict=True))
         return arrays
@@ -151,7 +161,9 @@ class Stack(Method):
             if len(fold.hidden.events.sources):
                 describer = Describer(fold.shown, spectrum(fold.shown, self.rank, rng), attributes)
                 wanted = self.lists - sum(len(part.sizes) for part in parts)
-                parts += examples(fold, describer, wanted, min(self.candidates, history.graph.node_count), rng)
+                parts += examples(
+                    fold, describer, wanted, min(self.candidates, history.graph.node_count), rng
+                )
             # Another fold would cost a factorisation, for few more lists.
             if sum(len(part.sizes) for part in parts) > 0.75 * self.lists:
                 break
@@ -172,15 +184,25 @@ class Stack(Method):
         per_node = 32 * spectrum_rank(n, self.rank) + 32 * feature_width + 600
         per_list = 70 * 8 * (200 if graph.times is not None else 120)
         pair_model = pair_model_memory(graph, self.samples) if _has_pair_model(graph) else 0
-        return 2 * graph.edge_count * per_entry + n * per_node + self._list_count(graph) * per_list + pair_model + 1
+        return (
+            2 * graph.edge_count * per_entry
+            + n * per_node
+            + self._list_count(graph) * per_list
+            + pair_model
+            + 1
+        )
 
     def seconds(self, graph: Graph) -> float:
         n, edges, lists = graph.node_count, graph.edge_count, self._list_count(graph)
         rank, factors = spectrum_rank(n, self.rank), factor_count(n)
         fold_count = min(MOST_FOLDS, 1 + lists // max(1, min(n // 2, HIDDEN_SHARE * edges)))
-        per_fold = (1.5e-6 if graph.times is not None else 4e-7) * edges + rank * (5e-9 * edges + 2e-10 * rank * n)
+        per_fold = (1.5e-6 if graph.times is not None else 4e-7) * edges + rank * (
+            5e-9 * edges + 2e-10 * rank * n
+        )
         features = encoding_seconds(graph, factors, None)
-        features += n * min(n, MOST_COMPARED) * (1e-8 + 3e-11 * encoded_width(graph, factors)) * bool(graph.features)
+        features += (
+            n * min(n, MOST_COMPARED) * (1e-8 + 3e-11 * encoded_width(graph, factors)) * bool(graph.features)
+        )
         pair_model = 0.5 + 2e-4 * edges if _has_pair_model(graph) else 0
         practice = lists * (1.5 * _shortlist_seconds(graph) + 7e-5 * self.epochs)
         return (fold_count + 1) * per_fold + practice + features + pair_model

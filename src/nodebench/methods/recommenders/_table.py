@@ -87,6 +87,8 @@ def two_step_walks(graph: Graph) -> float:
 class TableScores(Fitted):
     """A fit that speaks in the table's rows and columns. This class turns them into node numbers."""
 
+    thread_safe = True
+
     def __init__(self, table: Table) -> None:
         super().__init__(table.node_count)
         self.table = table

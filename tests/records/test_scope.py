@@ -22,12 +22,12 @@ def judged():
     return as_record(duel(a=0.2, b=0.9))
 
 
-def record(study_id="a1", fields={}, **options):
+def record(study_id="a1", fields=None, **options):
     whole = prepare(Options(suite=options.pop("suite", "quick"))).model_dump(mode="json") | options
     suite = whole["suite"]
-    about = {"suite": suite["name"], "shipped_suite": True, "paper": suite["paper"]}
+    about = {"suite": suite["name"], "shipped_suite": True, "paper": suite["paper"], "tasks": ["similarity"]}
     place = {"id": study_id, "folder": f"reports/clubs/{study_id}"}
-    return judged().model_copy(update={"request": {"options": whole}} | about | place | fields)
+    return judged().model_copy(update={"request": {"options": whole}} | about | place | (fields or {}))
 
 
 @pytest.mark.parametrize(
@@ -63,6 +63,15 @@ def test_a_study_that_lost_every_result_of_a_task_stays_aside():
     assert (
         scope.side_reason(record(fields={"verdicts": empty}), record()) == "it has no result for similarity"
     )
+
+
+def test_tighter_limits_narrow_a_study_only_if_they_cost_it_a_result():
+    (verdict,) = judged().verdicts
+    stopped = verdict.entries[0].model_copy(update={"status": "over_time", "test": {}})
+    fields = {"verdicts": [verdict.model_copy(update={"entries": [verdict.entries[1], stopped]})]}
+    assert scope.side_reason(record(fields=fields, time_limit=1), record()) == "its limits stopped a"
+    assert scope.side_reason(record(fields=fields, time_limit=1), record(time_limit=1)) == ""
+    assert scope.side_reason(record(fields=fields, budget=5), record()) == ""
 
 
 def test_refresh_repeats_the_options_but_not_force():

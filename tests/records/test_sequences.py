@@ -12,6 +12,8 @@ import nodebench
 from nodebench.datasets import versions
 from nodebench.errors import NodebenchError
 from nodebench.pipeline import history, local, steps
+from nodebench.study.plan.request import prepare
+from nodebench.study.run.progress import Progress
 from nodebench.tracking import models
 
 pytestmark = pytest.mark.usefixtures("tracked")
@@ -58,7 +60,8 @@ class User:
         assert result.stdout.splitlines() == record.verdict
         assert set(record.published) <= set(result.stderr.splitlines())
         check_results((self.out / "results.csv").read_text(), record)
-        self.note(record, narrow)
+        stopped = any(entry.status == "over_time" for verdict in record.verdicts for entry in verdict.entries)
+        self.note(record, narrow or stopped)
 
     def narrow_run(self):
         self.run(
@@ -74,10 +77,10 @@ class User:
             return
         version, main = steps.ingest("clubs"), history.main("clubs")
         if main.digest != version.digest or not main.complete:
-            options = steps.prepare(history.standing_options("clubs"))
+            options = prepare(history.standing_options("clubs"))
             assert (options.methods, options.tasks) == ([], [])
             request = steps.Request(dataset="clubs", digest=version.digest, options=options)
-            self.note(local.run(request, local.Progress(), workers=1, out=None, publish=True).record)
+            self.note(local.run(request, Progress(), workers=1, out=None, publish=True).record)
 
     def gc(self):
         cli("gc", *self.rng.choice([(), ("--history",)]))
@@ -155,7 +158,7 @@ def check_results(text, record):
 
 
 @pytest.mark.parametrize(
-    ("seed", "rounds"), [(0, 1), *(pytest.param(seed, 3, marks=pytest.mark.slow) for seed in (1, 2))]
+    ("seed", "rounds"), [(4, 1), *(pytest.param(seed, 3, marks=pytest.mark.slow) for seed in (1, 2))]
 )
 def test_every_view_agrees_with_the_records_after_each_step(tmp_path, seed, rounds):
     rng = random.Random(seed)

@@ -121,7 +121,7 @@ def _idle(names: Iterable[str]) -> Iterator[None]:
 
 def _datasets() -> list[str]:
     """Those that this store has. In a shared MLflow, others' datasets are not ours to clean."""
-    return sorted({key.split("/")[1] for key in open_store().keys("datasets")} | set(archive.datasets()))
+    return sorted({*versions.names(), *archive.datasets()})
 
 
 def _studies(names: Iterable[str]) -> list[StudyRecord]:

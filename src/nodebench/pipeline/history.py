@@ -95,7 +95,7 @@ def role_line(record: StudyRecord) -> str:
 def staleness(name: str) -> Stale | None:
     """Why the main study does not speak for the dataset's source as it was last seen."""
     record, latest = archive.main(name), versions.latest(name)
-    if problem := getattr(versions, "problem", lambda name: None)(name):
+    if problem := versions.problem(name):
         when = problem.when[:16].replace("T", " ")
         what = {"refused": "A newer file was refused", "missing": "The source was missing"}
         reason = f"{what.get(problem.kind, 'The source could not be read')} at {when} UTC: {problem.reason}"

@@ -101,7 +101,7 @@ class _Succession:
             trial, holder = self._measure(champion)
         except NodebenchError as error:
             return self._undecided(champion, str(error))
-        if not holder.finished:
+        if not holder.finished or holder.message:
             return self._undecided(champion, holder.message.partition("\n")[0])
         if not_worse(winner, holder):
             return ""

@@ -77,8 +77,8 @@ def _blocks(decided: list[Decided]) -> Iterator[Block]:
     yield Table(
         "Winners", columns, [_winner(*each) for each in decided], "Low and High bound a 95% interval."
     )
-    if won := [(record, verdict) for record, verdict in decided if verdict.winner]:
-        yield from _ranks(won)
+    if ranked := [(record, verdict) for record, verdict in decided if verdict.finished]:
+        yield from _ranks(ranked)
 
 
 def _winner(record: StudyRecord, verdict: VerdictRecord) -> Row:
@@ -87,7 +87,7 @@ def _winner(record: StudyRecord, verdict: VerdictRecord) -> Row:
         protocol_title(verdict.task, verdict.protocol_name),
     ]
     if verdict.winner is None:
-        return [*start, Cell("no result", tone="bad"), *[""] * 6]
+        return [*start, Cell("none beats chance" if verdict.finished else "no result", tone="bad"), *[""] * 6]
     beats = (
         "too few data" if verdict.too_few else {True: "yes", False: "no", None: ""}[verdict.beats_baselines]
     )
@@ -100,25 +100,31 @@ def _winner(record: StudyRecord, verdict: VerdictRecord) -> Row:
 
 
 def _tone(verdict: VerdictRecord, label: str) -> Tone:
-    return "best" if label == verdict.finished[0].label else "tied" if label in verdict.tied else ""
+    return (
+        "best"
+        if verdict.winner and label == verdict.winner.label
+        else "tied"
+        if label in verdict.tied
+        else ""
+    )
 
 
-def _ranks(won: list[Decided]) -> Iterator[Table]:
+def _ranks(ranked: list[Decided]) -> Iterator[Table]:
     scores = pd.DataFrame(
-        [{each.label: each.test[verdict.metric].value for each in verdict.finished} for _, verdict in won]
+        [{each.label: each.test[verdict.metric].value for each in verdict.finished} for _, verdict in ranked]
     ).T
     ranks = scores.round(12).rank(ascending=False)
     # Datasets differ in how many methods ran, so ranks are averaged as shares of the field.
     beaten = ((ranks.count() - ranks) / (ranks.count() - 1)).mean(axis=1)
     order = beaten.sort_values(ascending=False, kind="stable").index
-    datasets = [record.dataset for record, _ in won]
+    datasets = [record.dataset for record, _ in ranked]
     names = [
         name if datasets.count(name) == 1 else f"{name} ({record.suite}, {verdict.protocol_name})"
-        for name, (record, verdict) in zip(datasets, won, strict=True)
+        for name, (record, verdict) in zip(datasets, ranked, strict=True)
     ]
 
     def cells(label: str, values: pd.DataFrame, form: str) -> Iterator[Cell]:
-        for (_, verdict), value in zip(won, values.loc[label], strict=True):
+        for (_, verdict), value in zip(ranked, values.loc[label], strict=True):
             tone = _tone(verdict, label)
             yield number(value, form, tone, SHADES.get(tone, 0.0))
 
@@ -133,7 +139,7 @@ def _ranks(won: list[Decided]) -> Iterator[Table]:
         "By test score; equal scores share a rank. Dark cells are winners, chosen on validation, and light ones "
         "are tied with them. A method is ranked only where it has a result.",
     )
-    titles = [f"{name}: {heading(verdict.metric)}" for name, (_, verdict) in zip(names, won, strict=True)]
+    titles = [f"{name}: {heading(verdict.metric)}" for name, (_, verdict) in zip(names, ranked, strict=True)]
     yield Table(
         "Scores across datasets",
         ["Method", *titles],

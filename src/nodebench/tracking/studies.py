@@ -67,7 +67,9 @@ def mark_best(experiment: Experiment, record: StudyRecord, tasks: Iterable[str])
 
 
 def tasks_with_best(experiment: Experiment) -> set[str]:
-    return {run.data.tags["task"] for run in experiment.runs("FINISHED", kind="result", winner="true")}
+    return {
+        run.data.tags["task"] for run in experiment.runs("FINISHED", kind="result", best="true", rank="1")
+    }
 
 
 def _log_entry(

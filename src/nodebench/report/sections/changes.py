@@ -49,6 +49,10 @@ def _graph(old: Dataset, new: Dataset) -> Table:
     caption = "A label counts once for each node that has it."
     if counts["weights_changed"]:
         caption += f" Edges whose weight changed: {counts['weights_changed']:,}."
+    features = {what: counts.get(f"features_{what}") for what in ("added", "removed", "changed")}
+    caption += "".join(
+        f" Nodes whose features were {what}: {count:,}." for what, count in features.items() if count
+    )
     if old.graph.directed != new.graph.directed:
         caption += f" The graph is {'now' if new.graph.directed else 'no longer'} directed."
     return Table("Changes in the graph", ["", "Before", "Added", "Removed", "Now"], rows, caption)
@@ -57,9 +61,10 @@ def _graph(old: Dataset, new: Dataset) -> Table:
 def _winner(before: VerdictRecord | None, now: VerdictRecord, comparable: bool) -> str:
     old, new = before and before.winner, now.winner
     if new is None:
-        return f"there is no result now; {old.label} had won." if old else "there is no result now."
+        none = "nothing beats chance now" if now.finished else "there is no result now"
+        return f"{none}; {old.label} had won." if old else f"{none}."
     if before is None or old is None:
-        return f"{new.label} wins; that study had no result here."
+        return f"{new.label} wins; that study had no winner here."
     if comparable and before.metric == now.metric:
         values = old.test[now.metric].value, new.test[now.metric].value
         figures = f"{heading(now.metric)} {values[0]:.3f} before, {values[1]:.3f} now"

@@ -68,7 +68,7 @@ def every_metric(verdict: Verdict) -> Table:
 
 def _remarks(verdict: Verdict, entry: EntryResult) -> str:
     words = {
-        "winner": entry is verdict.winner,
+        "winner": entry is verdict.winner and verdict.publishable,
         "tied": entry in verdict.tied,
         "better on test": entry in verdict.ahead,
         "cheapest": entry is verdict.cheapest and bool(verdict.tied or verdict.ahead),

@@ -31,13 +31,17 @@ def contenders(verdict: Verdict, count: int) -> list[EntryResult]:
 
 
 def tone_of(verdict: Verdict, entry: EntryResult | None) -> Tone:
-    return "best" if entry and entry is verdict.winner else "tied" if entry in verdict.tied else ""
+    return (
+        "best"
+        if entry and entry is verdict.winner and verdict.publishable
+        else "tied"
+        if entry in verdict.tied
+        else ""
+    )
 
 
 def section(study: Study, record: StudyRecord) -> Section:
     warnings = list(record.warnings)
-    if record.cut_short:
-        warnings.append("The study was cut short, so this verdict rests on the trials that had finished.")
     if lost := problems.one_line(study):
         warnings.append(lost)
     side = f"This was kept as a side study, since {record.side_reason}."
@@ -55,7 +59,13 @@ def section(study: Study, record: StudyRecord) -> Section:
 def _card(record: StudyRecord, verdict: VerdictRecord) -> Card:
     task, winner = contest_name(verdict.task, verdict.protocol_name), verdict.winner
     if winner is None:
-        return Card(task, "No result", verdict.sentences, anchor(verdict), doubtful=True)
+        return Card(
+            task,
+            "No winner" if verdict.finished else "No result",
+            verdict.sentences,
+            anchor(verdict),
+            doubtful=True,
+        )
     score = winner.test[verdict.metric]
     publication = record.publication(verdict.task) if verdict is record.decisive[verdict.task] else None
     return Card(

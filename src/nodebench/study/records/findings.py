@@ -63,6 +63,7 @@ def _verdict(verdict: Verdict, protocol_version: int, told: bool, summary: str) 
         metric=verdict.metric,
         leading=told,
         entries=[_entry(entry) for entry in verdict.ranked],
+        beats_chance=verdict.publishable,
         tied=[entry.label for entry in verdict.tied],
         too_few=verdict.too_few,
         beats_baselines=verdict.beats_baselines if compared else None,

@@ -70,6 +70,7 @@ def _verdict(rows: list[Row], sentences: list[str] | None) -> VerdictRecord:
         metric=metric,
         leading=sentences is not None,
         entries=[_entry(label, of_label) for label, of_label in by_label.items()],
+        beats_chance=rows[0]["method"] != "random",
         tied=[label for label in by_label if tied and _lists(tied[1], label)],
         too_few="The data are too few" in said,
         beats_baselines=None if "No baseline gave" in said else "It beats the best baseline" in said,

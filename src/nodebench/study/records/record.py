@@ -56,7 +56,9 @@ class VerdictRecord(Stored):
     leading: bool = True
     """False where another training share speaks for this one."""
     entries: list[EntryRecord]
-    """The winner first."""
+    """In the order that chose the winner."""
+    beats_chance: bool = True
+    """Whether the first entry does. If not, there is no winner."""
     tied: list[str] = []
     too_few: bool = False
     beats_baselines: bool | None = None
@@ -71,7 +73,7 @@ class VerdictRecord(Stored):
 
     @property
     def winner(self) -> EntryRecord | None:
-        return next(iter(self.finished), None)
+        return next(iter(self.finished), None) if self.beats_chance else None
 
     def is_comparable(self, other: "VerdictRecord") -> bool:
         """Whether figures of the same name were measured in the same way."""
@@ -112,6 +114,8 @@ class StudyRecord(Stored):
     """Plain JSON, so that the record opens whatever becomes of the options."""
     shipped_suite: bool = False
     paper: bool = False
+    tasks: list[str] = []
+    """Those that were planned. One that a budget did not reach has no verdict."""
     verdicts: list[VerdictRecord]
     publications: list[Publication] = []
     warnings: list[str] = []
@@ -152,8 +156,8 @@ class StudyRecord(Stored):
 
     @property
     def decisive(self) -> dict[str, VerdictRecord]:
-        """By task, the verdict whose winner is handed over: the first that has one."""
-        decided = [verdict for verdict in self.leading if verdict.winner]
+        """By task, the verdict that decides what is handed over: the first that has results."""
+        decided = [verdict for verdict in self.leading if verdict.finished]
         tasks = dict.fromkeys(verdict.task for verdict in decided)
         return {task: next(verdict for verdict in decided if verdict.task == task) for task in tasks}
 
@@ -183,10 +187,12 @@ class StudyRecord(Stored):
         return next((each for each in self.publications if each.task == task), None)
 
     def winners(self) -> dict[str, dict[str, Any]]:
-        """Each task's winner as plain JSON."""
+        """Each task's winner as plain JSON. A task in which nothing beats chance has none."""
         winners = {}
         for task, verdict in self.decisive.items():
-            winner, publication = verdict.finished[0], self.publication(task)
+            winner, publication = verdict.winner, self.publication(task)
+            if winner is None:
+                continue
             figure = winner.test[verdict.metric].model_dump()
             registered = publication if publication and publication.version else None
             winners[task] = {

@@ -39,7 +39,11 @@ def side_reason(study: StudyRecord, main: StudyRecord | None) -> str:
         return ""
     if main.paper and not study.paper:
         theirs = Options()
-    return _narrowing(ours, theirs, list(main.decisive)) or _lost_verdicts(study, main)
+    return (
+        _narrowing(ours, theirs, list(main.decisive))
+        or _lost_verdicts(study, main)
+        or _stopped(study, main, ours, theirs)
+    )
 
 
 def _narrowing(ours: Options, theirs: Options, decided: list[str]) -> str:
@@ -54,10 +58,23 @@ def _narrowing(ours: Options, theirs: Options, decided: list[str]) -> str:
 
 
 def _lost_verdicts(study: StudyRecord, main: StudyRecord) -> str:
-    """A task that the data no longer support has no verdict at all, and is no loss."""
-    tried = {verdict.task for verdict in study.verdicts}
-    lost = [task for task in main.decisive if task in tried and task not in study.decisive]
+    """A task that the data no longer support is not planned, and is no loss."""
+    lost = [task for task in main.decisive if task in study.tasks and task not in study.decisive]
     return f"it has no result for {_some(lost)}" if lost else ""
+
+
+def _stopped(study: StudyRecord, main: StudyRecord, ours: Options, theirs: Options) -> str:
+    """Tighter limits on a trial narrow a study if they cost it results. A budget for the whole study does not."""
+    if ours.time_budget() >= theirs.time_budget() and ours.memory_budget() >= theirs.memory_budget():
+        return ""
+    had = {(verdict.task, entry.label) for verdict in main.verdicts for entry in verdict.finished}
+    lost = [
+        entry.label
+        for verdict in study.verdicts
+        for entry in verdict.entries
+        if not entry.test and (verdict.task, entry.label) in had
+    ]
+    return f"its limits stopped {_some(lost)}" if lost else ""
 
 
 def _tasks(options: Options) -> list[str]:

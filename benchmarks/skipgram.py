@@ -18,6 +18,7 @@ from nodebench.methods import Embedding, Fitted, registry
 from nodebench.methods.embeddings.node2vec import Node2Vec
 from nodebench.methods.ranking import top_neighbors
 
+METHODS = ("node2vec", "deepwalk")
 Fit = Callable[[], Fitted]
 
 
@@ -58,6 +59,8 @@ def sides(name: str, graph: Graph, walks: int) -> Iterator[tuple[str, Fit]]:
         yield "nodebench" if trainer == "kernel" else trainer, partial(method.fit, graph, 0)
     if isinstance(method, Node2Vec):
         yield "ensmallen", ensmallen_fit(graph, method)
+    else:
+        yield "thin_tree=false", partial(registry.create(name, walks=walks, thin_tree=False).fit, graph, 0)
 
 
 def training_rows(name: str, dataset: Dataset, walks: int) -> Iterator[list[object]]:
@@ -66,9 +69,9 @@ def training_rows(name: str, dataset: Dataset, walks: int) -> Iterator[list[obje
         cpu_start = time.process_time()
         seconds, fitted = timed(fit)
         cpu_seconds = time.process_time() - cpu_start
-        ours = ours or seconds
+        ours = ours or cpu_seconds
         precision = paper_precision(dataset, fitted)
-        yield [name, side, seconds, cpu_seconds, f"{seconds / ours:.1f}x", f"{precision:.4f}"]
+        yield [name, side, seconds, cpu_seconds, f"{cpu_seconds / ours:.1f}x", f"{precision:.4f}"]
 
 
 def cosine_row(graph: Graph, dim: int) -> list[object]:
@@ -92,12 +95,17 @@ def main() -> None:
     parser.add_argument("--dataset", default="blogcatalog", help="an undirected graph with labels")
     parser.add_argument("--walks", type=int, default=10, help="per node")
     parser.add_argument("--threads", type=int)
+    parser.add_argument("--method", action="append", choices=METHODS, help="repeatable; default: both")
     options = parser.parse_args()
     dataset = datasets.load(options.dataset).dataset
     with threads.limit(options.threads):
         print_table(
-            ("method", "trainer", "seconds", "CPU seconds", "against nodebench", "precision"),
-            (row for name in ("node2vec", "deepwalk") for row in training_rows(name, dataset, options.walks)),
+            ("method", "trainer", "seconds", "CPU seconds", "CPU seconds against nodebench", "precision"),
+            (
+                row
+                for name in options.method or METHODS
+                for row in training_rows(name, dataset, options.walks)
+            ),
         )
         print_table(
             ("d", "top-30 cosine, seconds", "matrix product, seconds", "ratio"),

@@ -78,7 +78,7 @@ def test_the_sigmoid_is_accurate_and_saturates():
 )
 def test_hierarchical_softmax_is_a_distribution_over_an_optimal_tree(counts):
     counts = np.array(counts)
-    bounds, rows, labels = huffman_paths(counts)
+    bounds, rows, labels, _ = huffman_paths(counts)
     table = random_table(2 * len(counts), 8).astype(float)
     turns = expit((2.0 * labels - 1) * (table[rows] @ table[0]))
     assert sum(
@@ -129,3 +129,13 @@ def test_frequent_nodes_are_thinned_out_and_hierarchical_targets_are_paths():
         assert (list(targets), list(labels)) == (list(codes.rows[path]), list(codes.labels[path]))
         centres.append(centre)
     np.testing.assert_allclose(np.bincount(centres) / 2000, [0.25, 1, 1], atol=0.04)
+
+
+def test_the_top_of_the_tree_is_thinned_to_its_share_whichever_way_a_path_turns():
+    walks = np.tile(np.arange(16, dtype=np.int32), (1000, 1))
+    turns = np.zeros((15, 2))
+    codes = huffman_paths(np.ones(16, dtype=int), most_share=0.25)
+    for _, _, targets, labels in listed_steps(walks, np.ones(16), codes, np.ones(16), 0):
+        turns[targets - 16, labels.astype(int)] += 1
+    # Eight inner nodes lie on an eighth of the paths each, four on a quarter, two on half and the root on all.
+    np.testing.assert_allclose(turns.T / 16_000, [[1 / 16] * 8 + [1 / 8] * 7] * 2, atol=0.008)

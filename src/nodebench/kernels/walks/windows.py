@@ -10,24 +10,33 @@ from nodebench.kernels.walks.random_walks import END
 from nodebench.kernels.walks.sampling import draw, uniform
 from nodebench.kernels.walks.skipgram import FIRST, LAST, SKIPPED, TARGET_STOP, Steps
 
-CACHED_NODES = 30_000
+CACHED_ROWS = 30_000
+CUTOFFS = 256
 
 
 class Codes(NamedTuple):
-    """The labelled target rows that stand for each node, between its `bounds`."""
+    """The labelled target rows that stand for each node, between its `bounds`, in ascending order.
+
+    Each step draws one of the `cutoffs`, and leaves out the rows from there on.
+    """
 
     bounds: np.ndarray
     rows: np.ndarray
     labels: np.ndarray
+    cutoffs: np.ndarray
 
 
 def own_rows(nodes: int) -> Codes:
     """For negative sampling: node v is the positive target `nodes + v`."""
-    return Codes(np.arange(nodes + 1), np.arange(nodes, 2 * nodes, dtype=np.int32), np.ones(nodes, np.uint8))
+    rows = np.arange(nodes, 2 * nodes, dtype=np.int32)
+    return Codes(np.arange(nodes + 1), rows, np.ones(nodes, np.uint8), np.array([2 * nodes]))
 
 
-def huffman_paths(counts: np.ndarray) -> Codes:
-    """For hierarchical softmax: the inner nodes above each counted node, as rows from `len(counts)`, and its turns."""
+def huffman_paths(counts: np.ndarray, most_share: float = 1) -> Codes:
+    """For hierarchical softmax: the inner nodes above each counted node, as rows from `len(counts)`, and its turns.
+
+    An inner node that lies on more than `most_share` of all paths is thinned out to that share.
+    """
     leaves = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
     size = max(2 * len(leaves) - 1, 0)
     weights, parent, depth = np.zeros((3, size), dtype=np.int64)
@@ -37,7 +46,11 @@ def huffman_paths(counts: np.ndarray) -> Codes:
     bounds = np.zeros(len(counts) + 1, dtype=np.int64)
     bounds[leaves + 1] = depth[: len(leaves)]
     np.cumsum(bounds, out=bounds)
-    codes = Codes(bounds, np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.uint8))
+    draws = np.arange(1, CUTOFFS + 1) / CUTOFFS
+    cutoffs = len(counts) + np.searchsorted(
+        weights[len(leaves) :], most_share * counts.sum() / draws, side="right"
+    )
+    codes = Codes(bounds, np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.uint8), cutoffs)
     _write_paths(leaves, parent, turn, codes)
     return codes
 
@@ -61,7 +74,7 @@ def _grow_tree(weights: np.ndarray, parent: np.ndarray, turn: np.ndarray, depth:
 
 @no_allocation
 def _write_paths(leaves: np.ndarray, parent: np.ndarray, turn: np.ndarray, codes: Codes) -> None:
-    bounds, rows, labels = codes
+    bounds, rows, labels, _ = codes
     for leaf, node in enumerate(leaves):
         child = leaf
         for slot in range(bounds[node], bounds[node + 1]):
@@ -82,7 +95,7 @@ def window_steps(
 ) -> int:
     """Thin out frequent nodes, give each position a random radius and its noise, and return the number of steps."""
     spans, inputs, targets, labels = steps
-    bounds, rows, turns = codes
+    bounds, rows, turns, cutoffs = codes
     nodes = len(kept_share)
     count = filled = 0
     for walk in range(len(walks)):
@@ -100,7 +113,7 @@ def window_steps(
             continue
         # Each step below waits for its table entries, so on a large graph a dry run asks for them all first.
         state = random[0]
-        for centre in range(first, last if nodes > CACHED_NODES else first):
+        for centre in range(first, last if len(rows) > CACHED_ROWS else first):
             prefetch(rows, bounds[inputs[centre]])
             prefetch(turns, bounds[inputs[centre]])
             for _ in range(negatives):
@@ -109,8 +122,12 @@ def window_steps(
         random[0] = state
         for centre in range(first, last):
             node = inputs[centre]
+            cutoff = cutoffs[int(uniform(random) * len(cutoffs)) if len(cutoffs) > 1 else 0]
             for slot in range(bounds[node], bounds[node + 1]):
-                targets[filled], labels[filled] = rows[slot], turns[slot]
+                row, place = rows[np.uint64(slot)], np.uint64(filled)
+                if row >= cutoff:
+                    break
+                targets[place], labels[place] = row, turns[np.uint64(slot)]
                 filled += 1
             for _ in range(negatives):
                 other = draw(noise, 0, nodes, random)

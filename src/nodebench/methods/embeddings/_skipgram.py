@@ -65,6 +65,10 @@ class WalkMethod(SampledMethod):
         slowdown = cache_slowdown(graph, self.dim) * (10 if self.trainer == "gensim" else 1)
         return float(SETUP_SECONDS + positions * per_position * slowdown)
 
+    def most_tree_share(self, nodes: int) -> float:
+        """The share of all steps to which a node of the Huffman tree is thinned out."""
+        return 1
+
     def _common_share(self, corpus: Corpus) -> float:
         """At least the mean share, or a small graph would lose most of every walk."""
         return self.subsample and max(self.subsample, 1 / np.count_nonzero(corpus.counts))
@@ -74,13 +78,13 @@ class WalkMethod(SampledMethod):
         table = new_table(2 * nodes + HOT_ROWS * threads.count(), self.dim)
         hot = HotRows(table, range(nodes, nodes + np.count_nonzero(corpus.counts) - 1), 2 * nodes)
         start = Start.uniform(table[:nodes], self.dim, 1 / self.dim, np.random.default_rng(corpus.seed))
-        codes = huffman_paths(corpus.counts) if hierarchical else own_rows(nodes)
+        codes = huffman_paths(corpus.counts, self.most_tree_share(nodes)) if hierarchical else own_rows(nodes)
         negatives = 0 if hierarchical else self.negatives
         most_targets = int(np.diff(codes.bounds).max()) + negatives
         noise = alias_table(corpus.counts**NOISE_POWER)
         rarity = (self._common_share(corpus) or 1) * corpus.counts.sum() / np.maximum(corpus.counts, 1)
         kept_share = (np.sqrt(rarity) + rarity).astype(np.float32)
-        rounds = self.epochs * corpus.rounds
+        rounds, racing = self.epochs * corpus.rounds, threads.count() > 1
 
         def learn(done: int, starts: np.ndarray, first: int, last: int) -> tuple[float, int]:
             walks = corpus.walks(done % corpus.rounds, starts, first)
@@ -88,7 +92,7 @@ class WalkMethod(SampledMethod):
             random = stream(corpus.seed, done, first, 1)
             count = window_steps(walks, kept_share, self.window, codes, noise, negatives, random, steps)
             rates = (falling_rate(self.rate, (done + walk / len(starts)) / rounds) for walk in (first, last))
-            with hot.copied(steps.targets) if hierarchical else nullcontext():
+            with hot.copied(steps.targets) if hierarchical and racing else nullcontext():
                 return descend(table, steps, count, *rates)
 
         losses = []

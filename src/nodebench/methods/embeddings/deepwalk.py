@@ -13,6 +13,10 @@ from nodebench.methods.embeddings._training import effort
 from nodebench.methods.reuse import shared
 from nodebench.methods.vectors import Embedding
 
+THINNED_FROM_NODES = 4000
+LEAST_TREE_SHARE = 1 / 64
+WHOLE_SUBTREE = 128  # A subtree of about this many nodes is never thinned out.
+
 
 class DeepWalk(WalkMethod):
     """Skip-gram with hierarchical softmax on uniform random walks.
@@ -23,9 +27,11 @@ class DeepWalk(WalkMethod):
 
     name = "deepwalk"
     citation = "Perozzi, Al-Rfou and Skiena, DeepWalk: Online Learning of Social Representations, KDD 2014"
+    version = 2
 
     length: int = Field(40, ge=2, le=10_000, description="nodes in a walk")
     objective: Literal["hierarchical", "negative"] = "hierarchical"
+    thin_tree: bool = Field(True, description="train the top of the tree on a sample of its steps")
 
     def fit(self, graph: Graph, seed: int) -> Embedding:
         def walk() -> Corpus:
@@ -36,6 +42,13 @@ class DeepWalk(WalkMethod):
         corpus = shared("deepwalk walks", graph, (self.direction, self.walks, self.length, seed), walk)
         return self.embed(graph, corpus, hierarchical=self.objective == "hierarchical")
 
+    def most_tree_share(self, nodes: int) -> float:
+        """The top of the tree splits the nodes into huge arbitrary halves, which costs much and teaches little."""
+        if not self.thin_tree or nodes < THINNED_FROM_NODES:
+            return 1
+        return max(LEAST_TREE_SHARE, WHOLE_SUBTREE / nodes)
+
     def seconds(self, graph: Graph) -> float:
-        targets = log2(graph.node_count) if self.objective == "hierarchical" else 1 + self.negatives
+        depth = 1 + log2(graph.node_count * self.most_tree_share(graph.node_count))
+        targets = depth if self.objective == "hierarchical" else 1 + self.negatives
         return self.training_seconds(graph, self.walks or effort(graph), targets)

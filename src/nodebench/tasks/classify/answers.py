@@ -1,9 +1,11 @@
 """Predicted labels as rows."""
 
 import numpy as np
+from scipy import special
 
 from nodebench.errors import NodebenchError
 from nodebench.graph import Dataset, Graph
+from nodebench.methods.newcomer import Newcomer
 from nodebench.methods.supervised._supervised import in_blocks
 from nodebench.tables import Columns, id_columns
 from nodebench.tasks.classify.protocol import labels_of
@@ -37,6 +39,14 @@ def listed(served: Served, rule: Rule, chances: np.ndarray, top: int | None) -> 
     rows, ranks = np.nonzero(np.arange(order.shape[1]) < counts[:, None])
     found, names = order[rows, ranks], np.array(labels_of(served.dataset).names, dtype=object)
     return rows, {"rank": ranks + 1, "label": names[found], "score": chances[rows, found].astype(np.float32)}
+
+
+def newcomer_chances(served: Served, rule: Rule, node: Newcomer) -> np.ndarray:
+    """One row: by the method's own way if it has one, or else the mean over the known nodes most like it."""
+    own = served.fitted.newcomer(node, "vectors" if rule.classifier else "chances")
+    if own is None:
+        return (node.shares @ rule.chances(served.fitted, node.alike))[None]
+    return rule.calibrated(rule.classifier.scores(own[None]) if rule.classifier else special.logit(own[None]))
 
 
 def with_ids(graph: Graph, nodes: np.ndarray, columns: Columns) -> Columns:

@@ -9,6 +9,7 @@ import numpy as np
 from nodebench.blocks import Block
 from nodebench.graph import Dataset, Graph
 from nodebench.methods import Fitted
+from nodebench.methods.newcomer import Newcomer
 from nodebench.tables import Columns
 from nodebench.tasks.classify import answers, findings, tables
 from nodebench.tasks.classify.giveaways import refuse_giveaways
@@ -63,6 +64,10 @@ class ClassifyTask(Task):
         """The `top` likeliest labels. By default: the likeliest, and where nodes have several, all likely enough."""
         rows, found = answers.ranked(served, query.nodes, query.top)
         return answers.with_ids(served.dataset.graph, query.nodes[rows], found)
+
+    def answer_newcomer(self, served: Served, node: Newcomer, query: Query) -> Columns:
+        rule = answers.rule_of(served)
+        return answers.listed(served, rule, answers.newcomer_chances(served, rule, node), query.top)[1]
 
     def exports(self, served: Served, top: int | None) -> dict[str, Columns]:
         """Every node's predicted labels. `was_labelled` marks the nodes whose label was known."""

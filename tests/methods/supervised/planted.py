@@ -10,7 +10,7 @@ from nodebench.methods.supervised import showing
 
 
 def planted(nodes=300, *, alike=0.8, signal=1.0, classes=3, several=False, seed=0):
-    """`alike` of the edges join nodes of one class, and `signal` parts the classes' features. None gives no features."""
+    """`alike` of the edges join nodes of one class, and `signal` parts the classes' features. None gives none."""
     rng = np.random.default_rng(seed)
     kind = np.arange(nodes) % classes
     sources, targets = rng.integers(nodes, size=(2, 4 * nodes))

@@ -14,6 +14,7 @@ from nodebench.methods.ranking import top_neighbors
 from nodebench.tables import Columns, id_columns
 
 MAX_CELLS = 200_000_000
+SIDES = ("source", "target")
 
 
 def choose(reference: str, params: Mapping[str, Any], *, vectors: bool = False) -> Method:
@@ -21,6 +22,12 @@ def choose(reference: str, params: Mapping[str, Any], *, vectors: bool = False) 
     if vectors and "vectors" not in method.answers and not method.tasks:
         raise NodebenchError(f"{method.name} gives no vectors. Try an embedding such as netmf or node2vec.")
     return method
+
+
+def require_answer(method: Method, graph: Graph, *, new_links: bool) -> None:
+    """Stop where a method has no answer on this graph, since empty lists would not say why."""
+    if reason := method.obstacle(graph, "new_links" if new_links else "similar"):
+        raise NodebenchError(f"{method.name} cannot answer here: {reason}.")
 
 
 @contextmanager
@@ -32,20 +39,38 @@ def fitting(method: Method, graph: Graph, seed: int | None, thread_count: int | 
         yield method.fit(graph, seed or 0)
 
 
-def find_nodes(graph: Graph, ids: Iterable[object]) -> tuple[np.ndarray, list[str]]:
-    """The nodes with these ids, on either side, and the ids that no node has."""
+def _on_side(graph: Graph, nodes: np.ndarray, side: str | None) -> np.ndarray:
+    """Which nodes stand in the `source` or the `target` column of a user-item graph; all, if no side is named."""
+    if side is None:
+        return np.ones(nodes.shape, dtype=bool)
+    if side not in SIDES:
+        raise NodebenchError(f"`side` is {' or '.join(SIDES)}, not {side!r}.")
+    if graph.is_item is None:
+        raise NodebenchError(
+            "`side` needs a user-item graph. If sources and targets are different kinds of node, add --bipartite."
+        )
+    return graph.is_item[nodes] == (side == "target")
+
+
+def find_nodes(graph: Graph, ids: Iterable[object], side: str | None = None) -> tuple[np.ndarray, list[str]]:
+    """The nodes with these ids, on one side or either, and the ids that no node there has."""
     names = [str(name).strip() for name in ids]
     first, second = graph.locate(names), graph.locate(names, items=True)
     found = np.column_stack([first, np.where(second == first, -1, second)])
+    found[~_on_side(graph, found, side)] = -1
     return found[found >= 0], [name for name, row in zip(names, found, strict=True) if row.max() < 0]
 
 
-def require_nodes(graph: Graph, ids: Iterable[object] | None) -> np.ndarray:
+def require_nodes(graph: Graph, ids: Iterable[object] | None, side: str | None = None) -> np.ndarray:
+    every = np.arange(graph.node_count, dtype=np.int32)
+    every = every[_on_side(graph, every, side)]
     if ids is None:
-        return np.arange(graph.node_count, dtype=np.int32)
-    nodes, unknown = find_nodes(graph, ids)
+        return every
+    nodes, unknown = find_nodes(graph, ids, side)
     if unknown:
-        raise NodebenchError(f"The graph has no node {unknown[0]!r}. Its ids look like {graph.ids[0]!r}.")
+        where = f" among its {side}s" if side else ""
+        example = graph.ids[every[0]]
+        raise NodebenchError(f"The graph has no node {unknown[0]!r}{where}. Its ids look like {example!r}.")
     return nodes
 
 

@@ -61,6 +61,10 @@ def similar(
     node: Annotated[
         list[str] | None, Option(metavar="ID", help="Repeat for several. Default: every node.")
     ] = None,
+    side: Annotated[
+        str | None,
+        Option(metavar="source|target", help="In a user-item graph, ask about users only, or items only."),
+    ] = None,
     top: Annotated[int, Option(min=1, help="Neighbours per node.")] = 10,
     new_links: Annotated[
         bool, Option("--new-links", help="Rank likely links; leave out existing ones.")
@@ -74,7 +78,8 @@ def similar(
     from nodebench import queries
 
     chosen, read = queries.choose(method, parse_params(param)), _read(graph, reading)
-    nodes = queries.require_nodes(read, node or None)
+    nodes = queries.require_nodes(read, node or None, side)
+    queries.require_answer(chosen, read, new_links=new_links)
     with queries.fitting(chosen, read, seed, threads) as fitted:
         _write(queries.neighbors(fitted, read, nodes, top, new_links=new_links), out)
 
@@ -93,6 +98,7 @@ def score(
     from nodebench import datasets, queries
 
     chosen, read = queries.choose(method, parse_params(param)), _read(graph, reading)
+    queries.require_answer(chosen, read, new_links=True)
     sources, targets = datasets.read_pairs(pairs, read)
     with queries.fitting(chosen, read, seed, threads) as fitted:
         _write(queries.pair_scores(fitted, read, sources, targets), out)

@@ -1,4 +1,4 @@
-"""Where the top methods do well: by the query's label and by its degree."""
+"""Where the top methods do well: by the query's label, by its degree, and for queries without an edge."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,34 +7,71 @@ import pandas as pd
 
 from nodebench import tasks
 from nodebench.blocks import Row, Table, number, shortened
-from nodebench.tasks.lists import contenders
+from nodebench.graph import Graph
 from nodebench.tasks.task import Scored
 
 METHODS, MOST_LABELS, OPEN_ROWS = 6, 200, 12
 
 
-def blocks(everyone: Sequence[Scored]) -> Iterator[Table]:
-    ranked = contenders(everyone, METHODS)
-    metric = tasks.find(ranked[0].protocol.task).metric_title(ranked[0].metric)
-    names = ["Queries", *(each.label for each in ranked)]
-    caption = f"{metric} averaged over test queries, the best of each row in bold."
+def _title(entry: Scored, metric: str) -> str:
+    return tasks.find(entry.protocol.task).metric_title(metric)
 
-    by_degree = _rows(ranked, [np.frexp(each.rows["degree"].to_numpy())[1] for each in ranked])
-    rows = [[_degrees(bits), *by_degree[bits]] for bits in sorted(by_degree)]
-    yield Table("By degree", ["Degree", *names], rows, caption)
 
-    by_label = _rows(ranked, [each.rows["label"] for each in ranked])
-    rows = [[shortened(label, 200), *cells] for label, cells in by_label.items()]
+def by_degree(ranked: Sequence[Scored], tables: Sequence[pd.DataFrame], metric: str, cases: str) -> Table:
+    """Each entry's table has a row per case, with `node`, `degree` and the metric."""
+    groups = _rows(tables, [np.frexp(table["degree"].to_numpy())[1] for table in tables], metric)
+    rows = [[_degrees(bits), *groups[bits]] for bits in sorted(groups)]
+    caption = f"{_title(ranked[0], metric)} averaged over test {cases}, the best of each row in bold."
+    return Table("By degree", ["Degree", cases.capitalize(), *(each.label for each in ranked)], rows, caption)
+
+
+def by_label(ranked: Sequence[Scored]) -> Table:
+    metric, tables = ranked[0].metric, [each.rows for each in ranked]
+    groups = _rows(tables, [table["label"] for table in tables], metric)
+    rows = [[shortened(label, 200), *cells] for label, cells in groups.items()]
+    caption = f"{_title(ranked[0], metric)} averaged over test queries, the best of each row in bold."
     if len(rows) == MOST_LABELS:
         caption += f" Only the {MOST_LABELS} largest labels are shown."
-    yield Table("By label", ["Label", *names], rows, caption, folded=len(rows) > OPEN_ROWS)
+    columns = ["Label", "Queries", *(each.label for each in ranked)]
+    return Table("By label", columns, rows, caption, folded=len(rows) > OPEN_ROWS)
 
 
-def _rows(ranked: list[Scored], keys: list) -> dict:
+def _cold(graph: Graph, ranked: Sequence[Scored], metric: str) -> list[tuple[Scored, float]]:
+    """Each entry's figure on the nodes that have features and no edge, the best first."""
+    tested = [each for each in ranked if graph.features and len(each.details.get("cold", ()))]
+    figures = [(each, float(each.details["cold"][metric].mean())) for each in tested]
+    return sorted(figures, key=lambda pair: -pair[1])
+
+
+def cold_findings(graph: Graph, ranked: Sequence[Scored], metric: str) -> list[str]:
+    figures = _cold(graph, ranked, metric)
+    own = next((value for entry, value in figures if entry is ranked[0]), None)
+    if own is None:
+        return []
+    (best, value), count = figures[0], ranked[0].details["cold"]["node"].nunique()
+    rival = f", and {best.label} {value:.3f}" if round(value, 3) > round(own, 3) else ""
+    return [
+        f"On {count:,} nodes with features and no edge, which are counted apart, "
+        f"{ranked[0].label} has {_title(best, metric)} {own:.3f}{rival}."
+    ]
+
+
+def cold_tables(graph: Graph, ranked: Sequence[Scored], metric: str) -> Iterator[Table]:
+    if figures := _cold(graph, ranked, metric):
+        count = figures[0][0].details["cold"]["node"].nunique()
+        caption = (
+            f"{count:,} nodes that a method knows by their features alone. They are no part of the main figure, "
+            "and did not choose the winner."
+        )
+        rows = [[entry.label, number(value)] for entry, value in figures]
+        yield Table("Nodes without an edge", ["Method", _title(ranked[0], metric)], rows, caption)
+
+
+def _rows(tables: Sequence[pd.DataFrame], keys: list, metric: str) -> dict:
     """Each group's size and each method's mean, the largest groups first."""
-    groups = [each.rows.groupby(key, observed=True) for each, key in zip(ranked, keys, strict=True)]
+    groups = [table.groupby(key, observed=True) for table, key in zip(tables, keys, strict=True)]
     sizes = groups[0]["node"].nunique().nlargest(MOST_LABELS)
-    means = pd.concat([group[ranked[0].metric].mean() for group in groups], axis=1).reindex(sizes.index)
+    means = pd.concat([group[metric].mean() for group in groups], axis=1).reindex(sizes.index)
     scale = means.max(axis=None) or 1.0
 
     def row(size: int, values: list[float]) -> Row:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nodebench import queries
 from nodebench.blocks import Cell, Table, number, shortened
-from nodebench.graph import Dataset, Graph
+from nodebench.graph import Graph
 from nodebench.methods import Fitted
 from nodebench.methods.ranking import top_neighbors
 from nodebench.tables import Columns
@@ -33,21 +34,14 @@ def answer(served: Served, query: Query, *, new_links: bool) -> Columns:
     )
 
 
-def examples(dataset: Dataset, graph: Graph, fitted: Fitted, *, new_links: bool) -> pd.DataFrame:
-    """The lists of a few fixed nodes, by number: `node`, `rank`, `neighbor`, `score`."""
-    nodes = _example_nodes(dataset)
-    neighbors, scores = top_neighbors(fitted, graph, nodes, EXAMPLE_NEIGHBORS, new_links=new_links)
+def examples(graph: Graph, fitted: Fitted, pool: np.ndarray, **choices: Any) -> pd.DataFrame:
+    """The lists of a few of the pool's nodes, from hubs to the fringe: `node`, `rank`, `neighbor`, `score`."""
+    by_degree = pool[np.argsort(graph.degrees[pool], kind="stable")]
+    nodes = pd.unique(by_degree[(np.array(EXAMPLE_QUANTILES) * len(pool)).astype(int)])
+    neighbors, scores = top_neighbors(fitted, graph, nodes, EXAMPLE_NEIGHBORS, **choices)
     rows, ranks = np.nonzero(neighbors >= 0)
     found = {"neighbor": neighbors[rows, ranks], "score": scores[rows, ranks]}
     return pd.DataFrame({"node": nodes[rows], "rank": ranks + 1} | found)
-
-
-def _example_nodes(dataset: Dataset) -> np.ndarray:
-    """A few nodes from hubs to the fringe, labelled ones if there are any."""
-    degrees = dataset.graph.degrees
-    pool = dataset.labels.labelled if dataset.labels else np.arange(len(degrees))
-    by_degree = pool[np.argsort(degrees[pool], kind="stable")]
-    return pd.unique(by_degree[(np.array(EXAMPLE_QUANTILES) * len(pool)).astype(int)])
 
 
 def contenders(ranked: Sequence[Scored], count: int) -> list[Scored]:

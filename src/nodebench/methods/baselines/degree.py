@@ -33,3 +33,9 @@ class Degree(Method):
 
     def fit(self, graph: Graph, seed: int) -> Fitted:
         return Popularity(graph)
+
+    def seconds(self, graph: Graph) -> float:
+        return 3e-5 + 1.1e-8 * graph.node_count
+
+    def row_seconds(self, graph: Graph) -> float:
+        return 4e-6 + 1.3e-9 * graph.node_count

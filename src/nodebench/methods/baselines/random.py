@@ -47,3 +47,9 @@ class Random(Method):
 
     def fit(self, graph: Graph, seed: int) -> Fitted:
         return RandomScores(graph.node_count, seed)
+
+    def seconds(self, graph: Graph) -> float:
+        return 1e-4 + 3e-9 * graph.node_count
+
+    def row_seconds(self, graph: Graph) -> float:
+        return 4e-6 + 3e-9 * graph.node_count

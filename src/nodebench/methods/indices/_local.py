@@ -10,6 +10,7 @@ from scipy import sparse
 from nodebench.graph import Graph
 from nodebench.kernels.linalg.products import as_table, product
 from nodebench.kernels.pairs.pair_walks import PairWalks
+from nodebench.methods.candidates import once_per_graph
 from nodebench.methods.contract import BLOCK_CELLS, Answer, Fitted, Method, Rows
 
 # A sparse cell costs several times a dense one, and the formulas make temporaries.
@@ -23,6 +24,14 @@ def inverse(degrees: np.ndarray) -> np.ndarray:
 def inverse_log(degrees: np.ndarray) -> np.ndarray:
     """1 / ln k. A neighbour common to two different nodes has k >= 2, so the floor changes no such score."""
     return 1 / np.log(np.maximum(degrees, 2))
+
+
+@once_per_graph
+def mean_walks(graph: Graph) -> tuple[float, float]:
+    """How many walks of two steps leave the average node, and about how many of three."""
+    degrees = graph.degrees.astype(np.float64)
+    squares = float(degrees @ degrees)
+    return squares / graph.node_count, squares**2 / max(degrees.sum(), 1) / graph.node_count
 
 
 class LocalIndex(Method):
@@ -54,6 +63,17 @@ class LocalIndex(Method):
 
     def memory(self, graph: Graph) -> int:
         return 64 * graph.adjacency.nnz + 64 * min(SPARSE_BLOCK_CELLS, graph.node_count**2)
+
+    def seconds(self, graph: Graph) -> float:
+        return 4e-5 + 1.6e-9 * graph.node_count
+
+    def row_seconds(self, graph: Graph) -> float:
+        two_steps, three_steps = mean_walks(graph)
+        seconds = 8e-6 + 3.5e-8 * two_steps
+        if self.three_step_weight:
+            as_dense_rows = 1e-9 * graph.simple.nnz + 1.5e-8 * graph.node_count
+            seconds += min(8e-8 * three_steps, as_dense_rows)
+        return seconds
 
 
 class LocalScores(Fitted):

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from nodebench.methods.contract import Range
 from nodebench.methods.indices._local import LocalIndex
 
 
@@ -14,6 +15,7 @@ class LocalPath(LocalIndex):
     name = "lp"
     citation = "Lü, Jin and Zhou, Similarity index based on local paths, Physical Review E 2009"
     grid = {"epsilon": (0.001, 0.01, 0.1)}
+    ranges = {"epsilon": Range(1e-4, 1.0, log=True)}
 
     epsilon: float = Field(0.001, ge=0, le=1000)
 

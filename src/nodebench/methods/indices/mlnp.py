@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from nodebench.methods.contract import Range
 from nodebench.methods.indices._local import LocalIndex, inverse, inverse_log
 
 
@@ -23,6 +24,7 @@ class Mlnp(LocalIndex):
         "autoencoder, Wireless Communications and Mobile Computing 2021"
     )
     grid = {"maara": ("product", "sum")}
+    ranges = {"alpha": Range(1e-4, 10.0, log=True), "maara": ("product", "sum")}
 
     alpha: float = Field(0.001, ge=0, le=1000)
     maara: Literal["product", "sum"] = "product"

@@ -32,3 +32,9 @@ class PreferentialAttachment(Method):
 
     def fit(self, graph: Graph, seed: int) -> Fitted:
         return DegreeProducts(graph)
+
+    def seconds(self, graph: Graph) -> float:
+        return 2e-5 + 5e-10 * graph.node_count
+
+    def row_seconds(self, graph: Graph) -> float:
+        return 4e-6 + 1.3e-9 * graph.node_count

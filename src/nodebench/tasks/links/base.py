@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
@@ -74,4 +75,5 @@ class LinkProtocol(Protocol):
     def details(self, dataset: Dataset, graph: Graph, fitted: Fitted) -> dict[str, pd.DataFrame]:
         if self.part != "test" or self.repeat:
             return {}
-        return {"examples": lists.examples(dataset, graph, fitted, new_links=True)}
+        sources = np.unique(self.split(dataset).edges[:, 0])
+        return {"examples": lists.examples(graph, fitted, sources, new_links=True)}

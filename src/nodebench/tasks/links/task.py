@@ -8,7 +8,7 @@ from nodebench.errors import NodebenchError
 from nodebench.graph import Dataset
 from nodebench.tables import Columns
 from nodebench.tasks import hits, lists
-from nodebench.tasks.links import choice, paper
+from nodebench.tasks.links import choice, paper, report
 from nodebench.tasks.links.kinds import Kind
 from nodebench.tasks.links.protocol import Links
 from nodebench.tasks.protocol import Protocol
@@ -41,20 +41,13 @@ class LinksTask(Task):
         return lists.answer(served, query, new_links=True)
 
     def protocol_title(self, protocol_name: str) -> str:
-        return f"{protocol_name} split"
+        return "each user's latest edges" if protocol_name == "latest" else f"{protocol_name} split"
+
+    def findings(self, dataset: Dataset, ranked: Sequence[Scored]) -> list[str]:
+        return list(report.findings(dataset.graph, ranked))
 
     def blocks(self, dataset: Dataset, ranked: Sequence[Scored]) -> Iterator[Block]:
-        graph = dataset.graph
-
-        def caption(node: int) -> str:
-            return (
-                f"It has degree {graph.degrees[node]:,}. Bold marks an edge that was hidden from the method."
-            )
-
-        def is_edge(node: int, other: int) -> bool:
-            return bool(graph.adjacency[node, other])
-
-        return lists.example_tables(graph, ranked, "Likeliest new links of", caption, is_edge)
+        return report.blocks(dataset.graph, ranked)
 
 
 def _checked(kind: str) -> Kind:

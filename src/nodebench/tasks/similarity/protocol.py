@@ -9,31 +9,35 @@ from pydantic import Field
 from scipy import sparse
 
 from nodebench.graph import Dataset, Graph, Labels
-from nodebench.methods import Fitted
+from nodebench.kernels.pairs.lookup import entries_of
+from nodebench.methods import Fitted, Method
 from nodebench.methods.ranking import top_neighbors
 from nodebench.tasks import lists
 from nodebench.tasks.protocol import PARTS, Protocol
 from nodebench.tasks.sampling import generator, places, sample, strata
+from nodebench.tasks.similarity.metrics import DEPTH, retrieval_metrics
+from nodebench.tasks.similarity.ties import hashed_ranks
 
-CUTOFFS = np.array([5, 10, 15, 20, 25, 30])
-DEPTH = int(CUTOFFS[-1])
+MOST_COLD_QUERIES = 1000
 VALIDATION_SHARE = 0.3
 
 
 class Similarity(Protocol):
     """Each member of a label is a query, and the label's other members are what it should find.
 
+    A listed node whose label is not known counts as neither right nor wrong.
     The table has a row per query and label, with `node` (its number), `label` (its name) and `degree`.
     """
 
     task = "similarity"
+    version = 2
     metrics = ("precision", "map", "recall", "f_score", "pres")
     unit = "node"
     stratum = "label"
     seed_allowance = 2.0
 
     paper: bool = False
-    """As Hamedani and Kim: no validation part, ties by node number, and a one-member label scores 0."""
+    """As Hamedani and Kim: no validation, ties by number, an unlabelled node is wrong, a lone member scores 0."""
 
     max_queries: int | None = Field(None, ge=10)
 
@@ -46,7 +50,13 @@ class Similarity(Protocol):
         return self.paper
 
     def details(self, dataset: Dataset, graph: Graph, fitted: Fitted) -> dict[str, pd.DataFrame]:
-        return {"examples": lists.examples(dataset, graph, fitted, new_links=False)}
+        assert dataset.labels is not None
+        ties = None if self.paper else hashed_ranks(graph)
+        tables = {"examples": lists.examples(graph, fitted, dataset.labels.labelled, tie_rank=ties)}
+        if not self.paper and len(cold := _cold_rows(graph, dataset.labels)):
+            known = _queries(self, dataset.graph, dataset.labels).known["test"]
+            tables["cold"] = cold[["node"]].assign(**self._metrics(dataset, fitted, cold, known))
+        return tables
 
     def obstacle(self, dataset: Dataset) -> str | None:
         if dataset.labels is None or not len(dataset.labels.labelled):
@@ -54,51 +64,63 @@ class Similarity(Protocol):
         if not _fellows(dataset.graph, dataset.labels.members.tocoo()).any():
             return "No two nodes share a label."
         if not self.paper and _queries(self, dataset.graph, dataset.labels).rows["part"].nunique() < 2:
-            return "Too few nodes share a label to keep some for validation and others for testing."
+            return (
+                "Too few nodes with an edge share a label to keep some for validation and others for testing."
+            )
         return None
+
+    def seconds(self, dataset: Dataset, method: Method) -> float:
+        labelled = len(dataset.labels.labelled) if dataset.labels else 0
+        return min(labelled, self.max_queries or labelled) * (method.row_seconds(dataset.graph) + 2e-5)
+
+    def notes(self, dataset: Dataset) -> list[str]:
+        graph, labels = dataset.graph, dataset.labels
+        if self.paper or labels is None or not (cold := int((graph.degrees[labels.labelled] == 0).sum())):
+            return []
+        return [f"Similarity is judged on nodes that have an edge. {cold:,} of the labelled nodes have none."]
 
     def evaluate(self, dataset: Dataset, fitted: Fitted) -> pd.DataFrame:
         self.require(dataset)
         queries = _queries(self, dataset.graph, dataset.labels)
-        lists, _ = top_neighbors(fitted, dataset.graph, queries.nodes, DEPTH, tie_rank=queries.tie_rank)
-        found = lists[queries.list_of_row]
-        shared = queries.members[found.ravel(), np.repeat(queries.labels, found.shape[1])].reshape(
-            found.shape
-        )
-        hidden = (queries.rows["part"] == "validation").to_numpy()[:, None] & ~queries.in_validation[found]
-        hits = np.zeros((len(found), DEPTH), dtype=bool)
-        hits[:, : found.shape[1]] = (shared > 0) & (found >= 0) & ~hidden
-        return queries.rows.assign(**retrieval_metrics(hits, queries.relevant))
+        tables = [
+            rows.assign(**self._metrics(dataset, fitted, rows, queries.known[str(part)]))
+            for part, rows in queries.rows.groupby("part", observed=True)
+        ]
+        return pd.concat(tables).sort_index().drop(columns="relevant")
 
+    def _metrics(
+        self, dataset: Dataset, fitted: Fitted, rows: pd.DataFrame, known: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """Of the rows' lists, when only the labels of the `known` nodes may be read."""
+        assert dataset.labels is not None
+        graph, members = dataset.graph, dataset.labels.members
+        ties = None if self.paper else hashed_ranks(graph)
+        nodes, list_of_row = np.unique(rows["node"].to_numpy(), return_inverse=True)
+        found = np.full((len(nodes), DEPTH + 1), -1, dtype=np.int32)
+        found[:, : min(DEPTH, graph.node_count)] = top_neighbors(fitted, graph, nodes, DEPTH, tie_rank=ties)[
+            0
+        ]
+        # A full list without a known label is judged by the first known node beyond it.
+        blind = (found[:, DEPTH - 1] >= 0) & ~known[found[:, :DEPTH]].any(axis=1)
+        if blind.any():
+            among = np.flatnonzero(known)
+            found[blind, DEPTH:] = top_neighbors(fitted, graph, nodes[blind], 1, tie_rank=ties, among=among)[
+                0
+            ]
 
-def retrieval_metrics(hits: np.ndarray, relevant: np.ndarray) -> dict[str, np.ndarray]:
-    """Each list's metrics, averaged over the cut-offs. `hits[i, r]` says whether rank r + 1 is relevant."""
-    ranks = np.arange(1, DEPTH + 1)
-    within = (ranks[:, None] <= CUTOFFS).astype(np.float64)
-    found = hits @ within
-    wanted = np.maximum(relevant, 1)[:, None].astype(np.float64)
-    # PRES's mean rank, with the missed ones placed last, reduces to the hits' lead over those places.
-    lead = found * CUTOFFS + found * (found + 1) / 2 - (hits * ranks) @ within
-    at_cutoffs = {
-        "precision": found / CUTOFFS,
-        "map": (hits * hits.cumsum(axis=1) / ranks) @ within / wanted,
-        "recall": found / wanted,
-        "f_score": 2 * found / (CUTOFFS + wanted),
-        "pres": lead / (wanted * CUTOFFS),
-    }
-    return {name: values.mean(axis=1).astype(np.float32) for name, values in at_cutoffs.items()}
+        found, labels = found[list_of_row], rows["label"].cat.codes.to_numpy()
+        seen = (found >= 0) & known[found]
+        hits = seen & (entries_of(members, np.maximum(found, 0), labels[:, None]) >= 0)
+        relevant = rows["relevant"].to_numpy()
+        return retrieval_metrics(hits, seen, (found >= 0).sum(axis=1), relevant, relevant / known.sum())
 
 
 @dataclass(frozen=True)
 class _Queries:
     rows: pd.DataFrame
-    labels: np.ndarray
-    relevant: np.ndarray
-    nodes: np.ndarray
-    list_of_row: np.ndarray
-    members: sparse.csr_array
-    in_validation: np.ndarray
-    tie_rank: np.ndarray | None
+    """With `relevant`, the number of the label's other known members."""
+    known: dict[str, np.ndarray]
+    """The nodes whose labels each part may read."""
 
 
 def _fellows(graph: Graph, memberships: sparse.coo_array, known: np.ndarray | None = None) -> np.ndarray:
@@ -122,12 +144,6 @@ def _validation_nodes(graph: Graph, memberships: sparse.coo_array) -> np.ndarray
     return np.isin(np.arange(graph.node_count), usable[chosen])
 
 
-def _hashed_ranks(graph: Graph) -> np.ndarray:
-    """Ids often follow labels, so their order must not break ties."""
-    hashes = pd.util.hash_array(graph.ids, hash_key="nodebench ties 1", categorize=False)
-    return np.argsort(np.argsort(hashes, kind="stable")).astype(np.int32)
-
-
 @lru_cache(maxsize=2)
 def _queries(protocol: Similarity, graph: Graph, labels: Labels) -> _Queries:
     memberships = labels.members.tocoo()
@@ -137,7 +153,7 @@ def _queries(protocol: Similarity, graph: Graph, labels: Labels) -> _Queries:
     )
     validating = in_validation[nodes]
     relevant = np.where(validating, _fellows(graph, memberships, in_validation), _fellows(graph, memberships))
-    keep = (relevant > 0) | protocol.paper
+    keep = ((relevant > 0) & (graph.degrees[nodes] > 0)) | protocol.paper
 
     askers = np.unique(nodes[keep])
     if protocol.max_queries is not None and len(askers) > protocol.max_queries:
@@ -156,8 +172,18 @@ def _queries(protocol: Similarity, graph: Graph, labels: Labels) -> _Queries:
             "label": pd.Categorical.from_codes(label, pd.Index(labels.names)),
             "degree": graph.degrees[nodes],
             "weight": 1 / np.bincount(groups)[groups],
+            "relevant": relevant[keep],
         }
     )
-    tie_rank = None if protocol.paper else _hashed_ranks(graph)
-    list_of_row = np.searchsorted(askers, nodes)
-    return _Queries(rows, label, relevant[keep], askers, list_of_row, labels.members, in_validation, tie_rank)
+    known = np.diff(labels.members.indptr).astype(bool) | protocol.paper
+    return _Queries(rows, {"validation": in_validation, "test": known})
+
+
+def _cold_rows(graph: Graph, labels: Labels) -> pd.DataFrame:
+    """A sample of the queries that have no edge."""
+    memberships = labels.members.tocoo()
+    (nodes, label), relevant = memberships.coords, _fellows(graph, memberships)
+    cold = np.flatnonzero((graph.degrees[nodes] == 0) & (relevant > 0))
+    cold = sample(cold, MOST_COLD_QUERIES, generator("similarity", "cold"))
+    names = pd.Categorical.from_codes(label[cold], pd.Index(labels.names))
+    return pd.DataFrame({"node": nodes[cold], "label": names, "relevant": relevant[cold]})

@@ -1,21 +1,29 @@
-"""A winner fitted on the whole graph, as files that load without the store."""
+"""A winner fitted on the whole graph, read from a model's files.
 
+dataset.npz     the graph and its labels
+fit.npz         the fit's arrays, and what the model is
+QUESTION.npz    what a task's `refit` learnt
+lists.npz       every node's list, where that pays
+features.npz    the features, encoded for comparing new nodes with known ones
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from nodebench import tasks
 from nodebench.datasets import stored
-from nodebench.graph import Dataset
+from nodebench.graph import Dataset, Graph
 from nodebench.kernels import threads
-from nodebench.methods import Fitted, registry
-from nodebench.study.plan import attachments
-from nodebench.study.plan.trial import Trial
+from nodebench.methods import Fitted, Method, registry
+from nodebench.serving import snapshots
+from nodebench.serving.shortlists import Shortlists
+from nodebench.serving.stand_ins import StandIns
 from nodebench.study.records import fits
 from nodebench.tasks.task import Arrays, Served, Task
 
-DATASET, FIT = "dataset.npz", "fit.npz"
+DATASET, FIT, LISTS, FEATURES = "dataset.npz", "fit.npz", "lists.npz", "features.npz"
 FIRST_FORMAT_FILES = {"label.npz": "classifier.npz"}
 
 
@@ -27,57 +35,58 @@ class Winner:
     learnt: dict[str, Arrays]
     """What each task's `refit` gave, by the task's question."""
 
-    def served(self, task: Task) -> Served:
-        return Served(self.dataset, self.fitted, self.learnt.get(task.question, {}))
+    lists: Shortlists | None
+    stand_ins: StandIns
+
+    another_fit: Callable[[], Fitted]
+    copies: int
+    """How many copies may answer at once, where one fit cannot be shared between threads."""
+
+    def served(self, task: Task, fitted: Fitted | None = None) -> Served:
+        return Served(self.dataset, fitted or self.fitted, self.learnt.get(task.question, {}))
 
 
-def files_of(trial: Trial, dataset: Dataset) -> dict[str, bytes]:
-    """A method with no stored form is fitted as the model loads: the same seed gives the same fit."""
-    method = trial.configured()
-    graph = method.readable(tasks.find(trial.task).serving_graph(dataset))
-    files = {DATASET: stored.encode(dataset)}
-    arrays: dict[str, np.ndarray] = {}
-    if method.restorable or "vectors" in method.answers or method.tasks:
-        kept = fits.load(trial.fit_key(graph))
-        with threads.limit(1):
-            fitted = method.restore(graph, kept[0]) if kept else method.fit(graph, trial.seed)
-        arrays = fitted.arrays() if method.restorable else {}
-        for task in tasks.every():
-            if learnt := task.refit(dataset, fitted):
-                files[f"{task.question}.npz"] = fits.pack(learnt, {})
-
-    own_file = None
-    if trial.reference.startswith(attachments.PREFIX):
-        path = Path(attachments.local_reference(trial.reference))
-        own_file = f"method/{path.name}"
-        files |= {f"method/{name}": data for name, data in attachments.contents(path).items()}
-    about = {
-        "task": trial.task,
-        "method": trial.method,
-        "file": own_file,
-        "params": trial.params,
-        "seed": trial.seed,
-    }
-    return files | {FIT: fits.pack(arrays, about)}
+def fit(method: Method, graph: Graph, seed: int) -> Fitted:
+    """The same seed gives the same fit."""
+    with threads.limit(1 if method.lock_free else None):
+        return method.fit(graph, seed)
 
 
 def load(folder: Path) -> Winner:
     dataset = stored.decode((folder / DATASET).read_bytes())
+    fitted, about = _read_fit(folder, dataset)
+    lists, features = _arrays(folder / LISTS), _arrays(folder / FEATURES)
+    return Winner(
+        task=about["task"],
+        dataset=dataset,
+        fitted=fitted,
+        learnt={task.question: _learnt(folder, task) for task in tasks.every()},
+        lists=Shortlists(dataset.graph, lists) if lists else None,
+        stand_ins=StandIns(dataset.graph, features, reads_features=dataset.graph.features is not None),
+        another_fit=lambda: _read_fit(folder, dataset)[0],
+        copies=about.get("copies", 1),
+    )
+
+
+def _read_fit(folder: Path, dataset: Dataset) -> tuple[Fitted, dict[str, Any]]:
     arrays, about = fits.unpack((folder / FIT).read_bytes())
     task = tasks.find(about["task"])
-    kind = registry.find(str(folder / about["file"]) if about["file"] else about["method"], task.asks)
+    graph = task.serving_graph(dataset)
+    if "snapshot" in about:
+        return snapshots.rebuild(about["snapshot"], arrays, graph), about
+    if "class" in about:
+        kind = snapshots.find(*about["class"])
+    else:  # the first format names a method of the installed nodebench, or a user's file
+        kind = registry.find(str(folder / about["file"]) if about["file"] else about["method"], task.asks)
     method = registry.configure(kind, about["params"])
-    graph = method.readable(task.serving_graph(dataset))
-    with threads.limit(1 if method.lock_free else None):
-        fitted = method.restore(graph, arrays) if arrays else method.fit(graph, about["seed"])
-    return Winner(
-        task.name, dataset, fitted, {other.question: _learnt(folder, other) for other in tasks.every()}
-    )
+    graph = method.readable(graph)
+    return method.restore(graph, arrays) if arrays else fit(method, graph, about["seed"]), about
+
+
+def _arrays(file: Path) -> Arrays:
+    return fits.unpack(file.read_bytes())[0] if file.exists() else {}
 
 
 def _learnt(folder: Path, task: Task) -> Arrays:
     name = f"{task.question}.npz"
-    for file in (folder / name, folder / FIRST_FORMAT_FILES.get(name, name)):
-        if file.exists():
-            return fits.unpack(file.read_bytes())[0]
-    return {}
+    return _arrays(folder / name) or _arrays(folder / FIRST_FORMAT_FILES.get(name, name))

@@ -9,7 +9,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 from mlflow.tracking import MlflowClient
@@ -18,6 +17,7 @@ from nodebench import settings
 from nodebench.addresses import mlflow_runs
 from nodebench.digests import digest
 from nodebench.errors import NodebenchError
+from nodebench.tracking import database
 from nodebench.tracking.artifacts import Artifacts, local_folder
 
 PAGE = 1000
@@ -38,9 +38,8 @@ def client() -> MlflowClient:
 
 @cache
 def _client(uri: str) -> MlflowClient:
-    # The first use of an SQLite file creates its schema, and two first uses would race.
-    with FileLock(settings.home() / "mlflow.lock"):
-        return MlflowClient(tracking_uri=uri, registry_uri=uri)
+    database.prepare(uri)
+    return MlflowClient(tracking_uri=uri, registry_uri=uri)
 
 
 def prepare() -> None:

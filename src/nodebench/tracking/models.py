@@ -149,4 +149,5 @@ def champion_folder(name: str) -> Path:
 def load_champion(name: str) -> Any:
     import mlflow.pyfunc
 
-    return mlflow.pyfunc.load_model(str(champion_folder(name)))
+    # The warnings compare package versions, for which MLflow reads every installed package's files.
+    return mlflow.pyfunc.load_model(str(champion_folder(name)), suppress_warnings=True)

@@ -1,10 +1,14 @@
-"""Read every registered source again, benchmark those that changed, then write the cross-dataset report."""
+"""Read every registered source again, benchmark those that changed, then write the cross-dataset report.
+
+The run fails if a source is refused or missing, or if a benchmark that it started fails.
+"""
 
 from datetime import timedelta
 
-from airflow.sdk import DAG, CronTriggerTimetable, TriggerRule, task
+from airflow.sdk import DAG, CronTriggerTimetable, TriggerRule
 
-from nodebench.airflow import jobs, steps, tasks
+from nodebench.airflow import dags, forms, jobs, refreshing
+from nodebench.airflow.step import DATASETS, RETRIES, Step
 
 cron = jobs.schedule()
 
@@ -13,15 +17,24 @@ with DAG(
     schedule=None
     if cron == "off"
     else CronTriggerTimetable(cron, timezone="UTC", run_immediately=timedelta()),
+    params=forms.refresh_form(),
     max_active_runs=1,
-    default_args=steps.RETRIES,
+    default_args=RETRIES,
+    tags=["nodebench"],
     doc_md=__doc__,
-) as dag:
-    reread = task(
-        tasks.reread, outlets=[steps.DATASETS], map_index_template="{{ task.op_kwargs.name }}", pool=jobs.POOL
-    ).expand(name=task(tasks.registered)())
-    ended = task.sensor(
-        tasks.benchmarks_ended, mode="reschedule", poke_interval=10, trigger_rule=TriggerRule.ALL_DONE
+):
+    registered = Step(task_id="registered", python_callable=refreshing.registered)
+    reread = Step.partial(
+        task_id="reread",
+        python_callable=refreshing.reread,
+        outlets=[DATASETS],
+        map_index_template="{{ task.op_kwargs.name }}",
+        **dags.in_pool(),
+    ).expand(op_kwargs=registered.output)
+    reread >> Step(
+        task_id="overview",
+        python_callable=refreshing.overview,
+        inlets=[DATASETS],
+        trigger_rule=TriggerRule.ALL_DONE,
     )
-    reread >> ended() >> task(tasks.overview)()
-    steps.fail_run_if_any_failed(dag)
+    dags.fail_run_if_any_fails([reread])

@@ -5,9 +5,10 @@
 #   docker compose -f infra/compose.yaml run --rm cli backfill demo
 name: nodebench
 
+# `setup` builds it. Several services that built one tag would race.
 x-image: &image
   image: nodebench
-  build: {context: .., dockerfile: infra/Dockerfile}
+  pull_policy: never
   init: true
 
 x-s3: &s3
@@ -20,11 +21,11 @@ x-s3: &s3
 x-nodebench: &nodebench
   <<: *s3
   NODEBENCH_STORE: s3://nodebench/store
-  NODEBENCH_ARTIFACT_ROOT: s3://nodebench/artifacts
   NODEBENCH_TRACKING_URI: http://${MLFLOW_ADDRESS:-mlflow:5000}
   NODEBENCH_MLFLOW_URL: http://127.0.0.1:${MLFLOW_PORT:-5000}
   NODEBENCH_AIRFLOW_URL: http://127.0.0.1:${AIRFLOW_PORT:-8080}
   NODEBENCH_SCHEDULE: ${SCHEDULE:-@weekly}
+  NODEBENCH_SCHEDULE_BUDGET: ${SCHEDULE_BUDGET:-}
   NODEBENCH_MIRROR: ${MIRROR:-}
   # A worker runs one trial at a time, so a trial that fits this budget fits its worker.
   NODEBENCH_SLOTS: "1"
@@ -103,6 +104,7 @@ services:
 
   setup:
     <<: *image
+    build: {context: .., dockerfile: infra/Dockerfile}
     command: [python, -m, nodebench.servers.cluster_setup]
     environment: *airflow
     depends_on:
@@ -118,8 +120,9 @@ services:
       MLFLOW_HOST: 0.0.0.0
       MLFLOW_PORT: "5000"
       MLFLOW_BACKEND_STORE_URI: postgresql+psycopg://nodebench:${POSTGRES_PASSWORD}@${POSTGRES_ADDRESS:-postgres:5432}/mlflow
-      MLFLOW_DEFAULT_ARTIFACT_ROOT: s3://nodebench/artifacts
-      MLFLOW_SERVE_ARTIFACTS: "false"
+      # Artifacts go through the server, so its address is all that a model's user needs.
+      MLFLOW_SERVE_ARTIFACTS: "true"
+      MLFLOW_ARTIFACTS_DESTINATION: s3://nodebench/artifacts
       MLFLOW_SERVER_ALLOWED_HOSTS: mlflow:5000,127.0.0.1:*,localhost:*
     ports: ["127.0.0.1:${MLFLOW_PORT:-5000}:5000"]
 
@@ -149,15 +152,30 @@ services:
     environment: *worker
     deploy: {replicas: "${WORKERS:-2}"}
 
-  # The `nodebench` command against this cluster, with the folder DATA as its working folder.
+  # Serves the model that was MODEL's champion when the service started.
+  serve:
+    <<: *image
+    profiles: [serve]
+    restart: unless-stopped
+    command: [python, -m, nodebench, serve, "${MODEL:-demo-links}", --host, 0.0.0.0, --port, "5001"]
+    environment: *nodebench
+    ports: ["127.0.0.1:${SERVE_PORT:-5001}:5001"]
+
+  # The `nodebench` command against this cluster. It reads the folder DATA and writes, as you, to /out.
   cli:
     <<: *image
     profiles: [cli]
     entrypoint: [nodebench]
     working_dir: /data
-    volumes: ["${DATA:-..}:/data:ro"]
+    user: ${HOST_USER:-1000:1000}
+    volumes: ["${DATA:-..}:/data:ro", "${OUT:-../nodebench-out}:/out"]
     environment:
       <<: *nodebench
+      HOME: /tmp
+      USER: nodebench
+      NUMBA_CACHE_DIR: /tmp/numba
+      # Every folder is /data in here. This tells two folders' edges.csv apart.
+      NODEBENCH_UPLOADER: ${DATA:-..}
       NODEBENCH_AIRFLOW_API: http://${AIRFLOW_ADDRESS:-api-server:8080}
       NODEBENCH_AIRFLOW_PASSWORD: ${AIRFLOW_PASSWORD}
 

@@ -18,6 +18,8 @@ def generate() -> dict[str, str]:
 
 
 def main(path: Path) -> None:
+    # Left to Docker, the folder for exports would belong to root.
+    (path.absolute().parents[1] / "nodebench-out").mkdir(exist_ok=True)
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except FileExistsError:
@@ -25,6 +27,7 @@ def main(path: Path) -> None:
         return
     with os.fdopen(descriptor, "w") as file:
         file.writelines(f"{name}={value}\n" for name, value in generate().items())
+        file.write(f"HOST_USER={os.getuid()}:{os.getgid()}\n")
     print(f"Wrote {path}. Log in to Airflow as admin, with its AIRFLOW_PASSWORD.")
 
 

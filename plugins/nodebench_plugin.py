@@ -1,20 +1,19 @@
-"""A link from each task to its MLflow runs, and a Reports page in Airflow's UI."""
+"""A Reports page in Airflow's UI, and a check that fails a run whose pool is missing."""
 
 from airflow.plugins_manager import AirflowPlugin
-from airflow.serialization.definitions.operatorlink import XComOperatorLink
 
-from nodebench.airflow import jobs, reports_page
+from nodebench.airflow import jobs, pages, pool_guard
 
 
 class NodebenchPlugin(AirflowPlugin):
     name = "nodebench"
-    global_operator_extra_links = [XComOperatorLink(name="MLflow runs", xcom_key=jobs.MLFLOW_URL)]
-    fastapi_apps = [{"name": "nodebench", "app": reports_page.app, "url_prefix": jobs.PAGES}]
+    listeners = [pool_guard]
+    fastapi_apps = [{"name": "nodebench", "app": pages.app, "url_prefix": jobs.PAGES}]
     # Not an external view: the frame that Airflow puts around one cannot open a link to MLflow.
     react_apps = [
         {
             "name": "Reports",
-            "bundle_url": f"{jobs.PAGES}/frame.js",
+            "bundle_url": f".{jobs.PAGES}/static/frame.js",
             "url_route": "reports",
             "destination": "nav",
         }

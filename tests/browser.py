@@ -5,6 +5,16 @@ import shutil
 import pytest
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+# Only the loopback address resolves, so no page can reach an outside host.
+OFFLINE = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
 
 
 @pytest.fixture
@@ -17,7 +27,10 @@ def browser_page():
         pytest.skip("needs chromium on PATH")
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as browser:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE) as browser,
+    ):
         page = browser.new_page(viewport={"width": 1200, "height": 900})
         page.errors, page.requested = [], []
         page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))

@@ -52,12 +52,13 @@ def answers(url):
 class Cluster:
     def __init__(self, folder):
         self.folder = folder
-        names = ("POSTGRES", "REDIS", "MLFLOW", "AIRFLOW", *WEED_PORTS)
+        names = ("POSTGRES", "REDIS", "MLFLOW", "AIRFLOW", "SERVE", *WEED_PORTS)
         self.ports = dict(zip(names, map(str, free_ports(len(names))), strict=True))
         self.ports["S3"] = self.ports["s3.port"]
         addresses = {f"{name}_ADDRESS": f"127.0.0.1:{port}" for name, port in self.ports.items()}
         published = {f"{name}_PORT": self.ports[name] for name in ("MLFLOW", "AIRFLOW")}
-        self.file = compose(generated_secrets() | addresses | published | {"SCHEDULE": "off"})
+        self._variables = generated_secrets() | addresses | published | {"SCHEDULE": "off"}
+        self.file = compose(self._variables)
         # PostgreSQL refuses to run as root, and its user cannot enter pytest's folders.
         self._postgres_user = "postgres" if os.geteuid() == 0 else None
         self._postgres_folder = Path(tempfile.mkdtemp(prefix="nodebench-postgres-"))
@@ -73,7 +74,9 @@ class Cluster:
         }
         home = self.folder / name
         homes = {"NODEBENCH_HOME": str(home / "nodebench"), "AIRFLOW_HOME": str(home / "airflow")}
-        return files | described["environment"] | homes | {"no_proxy": "127.0.0.1"}
+        # As in the image, but the kernels that this machine has compiled are kept.
+        inside = {k: v for k, v in described["environment"].items() if k not in ("HOME", "NUMBA_CACHE_DIR")}
+        return files | inside | homes | {"no_proxy": "127.0.0.1"}
 
     def service(self, name):
         return Service(name, self.folder / name)
@@ -126,6 +129,14 @@ class Cluster:
 
     def start_worker(self, name):
         self.start(name, "--celery-hostname", name)
+
+    def serve(self, model):
+        """Returns the service's address once it answers."""
+        self.file = compose(self._variables | {"MODEL": model})
+        self.start("serve", "--port", self.ports["SERVE"])
+        url = f"http://127.0.0.1:{self.ports['SERVE']}"
+        self.wait_for(lambda: answers(f"{url}/ping"))
+        return url
 
     def _postgres(self, program, *arguments, **options):
         command = [POSTGRES / program, *arguments]

@@ -17,9 +17,11 @@ from unittest import mock
 import networkx as nx
 
 from nodebench import tracking
+from nodebench.airflow import jobs
 from nodebench.servers import backfill, configuration
-from nodebench.servers.client import ACTIVE
+from nodebench.servers.client import ACTIVE, run_path
 from nodebench.store import open_store
+from nodebench.study.records import archive
 
 PATIENCE = 600
 
@@ -151,6 +153,28 @@ def wait_until_idle():
         wait_for(lambda: not airflow.runs(state=ACTIVE))
 
 
+def finished(airflow, run):
+    """The run, once it has ended."""
+    wait_for(lambda: airflow.state(run) not in ACTIVE)
+    return airflow.current(run)
+
+
+def problems_of(airflow, run):
+    """Each failed task's reason."""
+    failed = [task for task in airflow.tasks(run) if task["state"] == "failed"]
+    return {
+        task["task_id"]: airflow.value(run, task["task_id"], jobs.PROBLEM, task["map_index"])
+        for task in failed
+    }
+
+
+def log_of(airflow, run, task):
+    log = airflow.call(
+        "GET", f"{run_path(run)}/taskInstances/{task['task_id']}/logs/1", map_index=task["map_index"]
+    )
+    return "\n".join(line["event"] for line in log["content"])
+
+
 def runs_of(dataset, kind="trial"):
     experiment = tracking.client().get_experiment_by_name(dataset)
     runs = tracking.client().search_runs([experiment.experiment_id]) if experiment else []
@@ -167,7 +191,7 @@ def figures(text):
 
 
 def stored_figures(dataset):
-    return figures(open_store().read(f"reports/{dataset}/tiny/results.csv").decode())
+    return figures(open_store().read(archive.studies(dataset)[0].results_key).decode())
 
 
 def undisturbed_figures(folder, *arguments):

@@ -1,5 +1,6 @@
 """Commands that start, stop and use Airflow and MLflow."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
@@ -22,6 +23,10 @@ INTERRUPTED = 130
 
 
 def _addresses() -> str:
+    from nodebench.servers.client import ui_url
+
+    if settings.setting("AIRFLOW_API"):
+        return f"Airflow: {ui_url()}\nMLflow:  {settings.mlflow_url()}"
     kept = "NODEBENCH_AIRFLOW_PASSWORD" if settings.setting("AIRFLOW_PASSWORD") else settings.password_file()
     login = f"log in as {settings.AIRFLOW_USER}; the password is in {kept}"
     return f"Airflow: {settings.airflow_url()}  ({login})\nMLflow:  {settings.mlflow_url()}"
@@ -33,13 +38,17 @@ def up(
     schedule: Annotated[
         str | None, Option(metavar="CRON", help="When to read the sources again, or `off`. Default: @weekly.")
     ] = None,
+    budget: Annotated[
+        str | None,
+        Option(metavar="TIME", help="For each scheduled study, such as 10m. Default: the main study's."),
+    ] = None,
     slots: Annotated[int | None, Option(min=1, help="Trials at a time. Default: one per core.")] = None,
 ) -> None:
     """Start Airflow and MLflow in the background, on loopback."""
     from nodebench.servers import embedded
 
     chosen = {"AIRFLOW_PORT": airflow_port, "MLFLOW_PORT": mlflow_port, "SCHEDULE": schedule, "SLOTS": slots}
-    embedded.up(chosen, output.say)
+    embedded.up(chosen | {"SCHEDULE_BUDGET": budget}, output.say)
     print(_addresses())
 
 
@@ -72,6 +81,17 @@ def status() -> None:
             )
 
 
+def add_dags(
+    dags: Annotated[Path, Argument(metavar="DAGS_FOLDER", help="Where your Airflow looks for DAGs.")],
+    plugins: Annotated[Path, Argument(metavar="PLUGINS_FOLDER", help="Where it looks for plugins.")],
+) -> None:
+    """Copy nodebench's DAGs and its Reports page into an Airflow of your own."""
+    from nodebench.servers import copy_to_airflow
+
+    print(*copy_to_airflow(dags, plugins), sep="\n")
+    output.say("Restart Airflow's API server and scheduler, so that they load the plugin.")
+
+
 def backfill(
     studying: Studying,
     reading: Reading,
@@ -88,6 +108,7 @@ def backfill(
     """Validate and register datasets, and run their missing trials through Airflow."""
     from nodebench.datasets import versions
     from nodebench.servers import backfill
+    from nodebench.servers.client import ui_url
 
     if (name or reading.given()) and len(datasets or []) != 1:
         raise NodebenchError("--name, --labels and the other reading options need exactly one dataset.")
@@ -99,24 +120,24 @@ def backfill(
         from nodebench.pipeline import steps
 
         for graph in graphs:
-            output.show_plan(steps.preview(load(graph, **reading.given()), options, name))
+            output.show_plan(steps.preview(load(graph, name=name, **reading.given()), options, name))
         return
-    from nodebench.servers.submission import ingest_fields
+    from nodebench.servers.submission import submission_of
 
-    forms = {
-        name or graph: ingest_fields(graph, reading.given(), options, name, accept_changes)
+    submissions = {
+        name or graph: submission_of(graph, reading.given(), options, name, accept_changes)
         for graph in graphs
     }
     failed = False
     try:
         for result in backfill.run(
-            forms, {"AIRFLOW_PORT": airflow_port, "MLFLOW_PORT": mlflow_port}, output.say
+            submissions, {"AIRFLOW_PORT": airflow_port, "MLFLOW_PORT": mlflow_port}, output.say
         ):
             _show(result)
             failed |= bool(result.problems)
     except backfill.LeftRunning:
         output.say(
-            f"\nThe work goes on in Airflow, at {settings.airflow_url()}. To stop it, mark its run as failed there"
+            f"\nThe work goes on in Airflow, at {ui_url()}. To stop it, mark its run as failed there"
             " or run `nodebench down`. Finished trials are kept."
         )
         raise Exit(INTERRUPTED) from None
@@ -128,7 +149,7 @@ def _show(result: "Result") -> None:
     from nodebench.servers.backfill import report_addresses
 
     if result.report:
-        print(f"\n{result.name}", *result.report["verdict"], *result.published, sep="\n")
+        print(f"\n{result.name}", *result.report["verdict"], *result.report["published"], sep="\n")
         print("Report: ", "\n         ".join(report_addresses(result.report)), flush=True)
     for problem in result.problems:
         output.say(f"Error: {problem}")

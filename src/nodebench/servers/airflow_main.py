@@ -21,7 +21,7 @@ CONFIGURATION = {
     "CORE__LOAD_EXAMPLES": "false",
     "CORE__DAGS_ARE_PAUSED_AT_CREATION": "false",
     "CORE__SIMPLE_AUTH_MANAGER_USERS": f"{settings.AIRFLOW_USER}:admin",
-    "CORE__MAX_ACTIVE_TASKS_PER_DAG": "1024",  # the pool is the limit
+    "CORE__MAX_ACTIVE_TASKS_PER_DAG": "1024",  # the pool, or the number of workers, is the limit
     "CORE__DAGBAG_IMPORT_TIMEOUT": "300",
     "API__INSTANCE_NAME": "nodebench",
     "LOGGING__COLORED_CONSOLE_LOG": "false",
@@ -32,8 +32,8 @@ CONFIGURATION = {
     "SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.4",
     "SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT": "90",
     "SCHEDULER__ORPHANED_TASKS_CHECK_INTERVAL": "10",
-    # The DAG files change only with nodebench itself, and every start parses them.
-    "DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "3600",
+    # The DAG files are parsed again only so that the forms offer new datasets.
+    "DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "60",
     "DAG_PROCESSOR__DAG_FILE_PROCESSOR_TIMEOUT": "300",
     "DAG_PROCESSOR__PRINT_STATS_INTERVAL": "0",
 }
@@ -41,9 +41,10 @@ CONFIGURATION = {
 # Tasks are forked from the scheduler or the Celery worker, so what it imports once costs them nothing.
 # Nodebench's own methods stay out: one that was added or edited needs no restart.
 INHERITED_BY_TASKS = (
-    "airflow.providers.standard.decorators.python",
-    "airflow.providers.standard.decorators.sensor",
+    "airflow.providers.standard.operators.empty",
+    "airflow.providers.standard.operators.python",
     "filelock",
+    "great_expectations",
     "jinja2",
     "mlflow",
     "numba",

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from nodebench import settings
@@ -10,12 +10,15 @@ from nodebench.airflow import jobs
 from nodebench.errors import NodebenchError
 from nodebench.pipeline import STAGES
 from nodebench.servers import embedded
-from nodebench.servers.client import ACTIVE, Airflow, Record, Unreachable, run_url
+from nodebench.servers.client import ACTIVE, Airflow, Record, Unreachable, run_url, ui_url
 from nodebench.servers.embedded import Say
+from nodebench.servers.submission import Submission
 from nodebench.store import FolderStore, open_store
 
 OUTAGE_SECONDS = 300
+PARSING_SECONDS = 120
 REVIVALS = 5
+FIRST_TASK = f"{STAGES[0]}.plan"
 
 
 class LeftRunning(Exception):
@@ -29,8 +32,7 @@ class Result:
     problems: list[str]
     """Empty only if all went well."""
     report: dict[str, Any] | None = None
-    """Its store `key`, its `verdict` lines and the `url` of its MLflow runs."""
-    published: list[str] = field(default_factory=list)
+    """What the task `report` returned."""
 
 
 def _label(task: Record) -> str:
@@ -40,82 +42,91 @@ def _label(task: Record) -> str:
 class Follower:
     """One dataset's way through the ingest DAG and then the benchmark DAG."""
 
-    def __init__(self, airflow: Airflow, name: str, conf: Record, say: Say) -> None:
+    def __init__(self, airflow: Airflow, name: str, submission: Submission, say: Say) -> None:
         self.airflow, self.name, self._say = airflow, name, say
-        self.run = airflow.trigger(jobs.INGEST, conf)
+        self.run = airflow.trigger(submission.dag, submission.form)
         self._told: set[str] = set()
+        self._in_trials, self._last_news = False, time.monotonic()
         self._tell("reading and validating")
+
+    def pause(self) -> float:
+        """Asking costs the servers time that trials could use. So ask often only when an end is near."""
+        quiet = time.monotonic() - self._last_news
+        return min((1.5 if self._in_trials else 0.3) + quiet / 30, 10)
 
     def _tell(self, news: str, once_per: str = "") -> None:
         if (once_per or news) not in self._told:
             self._told.add(once_per or news)
+            self._last_news = time.monotonic()
             self._say(f"{self.name}: {news}")
 
     def poll(self) -> Result | None:
-        state = self.airflow.state(self.run)
-        if state == "success" and self.run["dag_id"] == jobs.INGEST:
-            self.airflow.refuse_if_paused(jobs.BENCHMARK)
-            self.name = self.airflow.value(self.run, "ingest") or self.name
-            if benchmark := self.airflow.triggered_by(self.run):
-                self.run = benchmark
-                self._tell(f"benchmarking at {run_url(benchmark)}")
+        run = self.airflow.current(self.run)
+        if self.run["dag_id"] == jobs.INGEST and run["state"] in (*ACTIVE, "success"):
+            if run["state"] == "success":
+                self._go_on_to_benchmark()
             return None
         tasks = self.airflow.tasks(self.run)
         self._tell_progress(tasks)
-        return None if state in ACTIVE else self._result(state, tasks)
+        return None if run["state"] in ACTIVE else self._result(run, tasks)
 
-    def _problem(self, task: Record) -> str | None:
-        return self.airflow.value(self.run, task["task_id"], jobs.PROBLEM, task["map_index"])
+    def _go_on_to_benchmark(self) -> None:
+        if benchmark := self.airflow.triggered_by(self.run):
+            self.name, self.run = benchmark["partition_key"] or self.name, benchmark
+            self._tell(f"benchmarking at {run_url(benchmark)}")
+        else:
+            self.airflow.refuse_if_paused(jobs.BENCHMARK)
 
-    def _tell_plans(self, tasks: list[Record]) -> None:
+    def _tell_plan(self, task: Record) -> None:
+        groups = self.airflow.value(self.run, task["task_id"]) or []
+        if trials := sum(group["trials"] for group in groups):
+            self._tell(f"running {trials:,} trial(s) in {len(groups)} group(s)", task["id"])
+        elif task["task_id"] == FIRST_TASK:
+            self._tell("no trial is missing")
+        self._told.add(task["id"])
+
+    def _tell_progress(self, tasks: list[Record]) -> None:
         for task in tasks:
             if (
                 task["task_id"].endswith(".plan")
                 and task["state"] == "success"
                 and task["id"] not in self._told
             ):
-                groups = self.airflow.value(self.run, task["task_id"]) or []
-                trials = sum(group["trials"] for group in groups)
-                self._tell(f"running {trials:,} trial(s) in {len(groups)} group(s)", task["id"])
-
-    def _tell_progress(self, tasks: list[Record]) -> None:
-        self._tell_plans(tasks)
+                self._tell_plan(task)
         groups = [task for task in tasks if task["map_index"] >= 0]
         ended = sorted(
             (task for task in groups if task["state"] in ("success", "failed")), key=lambda t: t["end_date"]
         )
+        self._in_trials = len(ended) < len(groups)
         for count, task in enumerate(ended, start=1):
             outcome = f"{task['duration'] or 0:.0f} s" if task["state"] == "success" else "FAILED"
             self._tell(f"[{count}/{len(groups)}] {_label(task)}, {outcome}", task["id"])
         for task in tasks:
             if task["state"] == "up_for_retry":
                 self._tell(f"{_label(task)} was interrupted and will be tried again", f"retry {task['id']}")
-            elif (task["task_id"], task["state"]) == ("take_turn", "up_for_reschedule"):
-                self._tell("waiting for another run on this dataset to end")
-            elif (task["task_id"], task["state"]) == (f"{STAGES[0]}.plan", "skipped"):
-                self._tell("no trial is missing")
+            elif (task["task_id"], task["state"]) == (FIRST_TASK, "up_for_reschedule"):
+                self._tell("waiting for another run to end")
             elif (task["task_id"], task["state"]) == ("report", "running"):
-                self._tell("writing the report and publishing the winners")
+                self._tell("publishing the winners and writing the report")
 
-    def _result(self, state: str, tasks: list[Record]) -> Result:
-        failed = [task for task in tasks if task["state"] == "failed" and task["task_id"] != jobs.WATCHER]
-        problems = [self._problem(task) or f"{_label(task)} was stopped." for task in failed]
-        if state != "success" and not problems:
-            problems = ["The run was cancelled."]
-        result = Result(self.name, run_url(self.run), list(dict.fromkeys(problems)))
-        if self.run["dag_id"] == jobs.BENCHMARK:
-            result.report = self.airflow.value(self.run, "report")
-            result.published = result.report["published"] if result.report else []
-        return result
+    def _problem(self, task: Record) -> str:
+        problem = self.airflow.value(self.run, task["task_id"], jobs.PROBLEM_WITH_FLAGS, task["map_index"])
+        return problem or f"{_label(task)} was stopped."
+
+    def _result(self, run: Record, tasks: list[Record]) -> Result:
+        problems = [self._problem(task) for task in tasks if task["state"] == "failed"]
+        if run["state"] != "success" and not problems:
+            problems = [(run.get("note") or "The run was cancelled.").removeprefix(jobs.FAILED)]
+        report = self.airflow.value(self.run, "report") if self.run["dag_id"] == jobs.BENCHMARK else None
+        return Result(self.name, run_url(self.run), list(dict.fromkeys(problems)), report)
 
 
 def _follow(followers: Sequence[Follower], revive: Callable[[], bool]) -> Iterator[Result]:
     """Each result as it comes. `revive` restarts servers that died, and says whether any had."""
     waiting, revivals = list(followers), 0
-    began = answered = time.monotonic()
+    answered = time.monotonic()
     while waiting:
-        # Asking costs the servers time that the trials could use, so ask less often as the study goes on.
-        time.sleep(min(1 + (time.monotonic() - began) / 60, 10))
+        time.sleep(min(follower.pause() for follower in waiting) * len(waiting) ** 0.5)
         revivals += revive()
         if revivals > REVIVALS:
             raise NodebenchError("The servers keep stopping. `nodebench status` says where their logs are.")
@@ -131,44 +142,66 @@ def _follow(followers: Sequence[Follower], revive: Callable[[], bool]) -> Iterat
 
 
 def connect() -> Airflow:
-    cluster = settings.setting("AIRFLOW_API")
-    return Airflow(cluster) if cluster else embedded.client()
+    """To the Airflow that NODEBENCH_AIRFLOW_API names, or else to the one on this machine."""
+    if not (url := settings.setting("AIRFLOW_API")):
+        return embedded.client()
+    token = settings.setting("AIRFLOW_TOKEN")
+    if not (token or settings.setting("AIRFLOW_PASSWORD")):
+        raise NodebenchError(
+            f"To log in at {url}, set NODEBENCH_AIRFLOW_USER and NODEBENCH_AIRFLOW_PASSWORD, "
+            "or NODEBENCH_AIRFLOW_TOKEN."
+        )
+    return Airflow(url, settings.setting("AIRFLOW_USER", settings.AIRFLOW_USER), token)
 
 
-def _wait_for_cluster(airflow: Airflow, say: Say) -> None:
-    """Compose returns before the servers in its containers are ready."""
-
-    def ready() -> bool:
-        return airflow.healthy("metadatabase") and airflow.has_parsed_dags()
-
-    deadline = time.monotonic() + OUTAGE_SECONDS
+def _wait_until(ready: Callable[[], object], seconds: float, news: str, failure: str, say: Say) -> None:
+    deadline = time.monotonic() + seconds
     if not ready():
-        say(f"Waiting for Airflow at {airflow.url}.")
+        say(news)
         while not ready():
             if time.monotonic() > deadline:
-                raise NodebenchError(f"Airflow at {airflow.url} was not ready within {OUTAGE_SECONDS} s.")
+                raise NodebenchError(failure)
             time.sleep(1)
 
 
-def run(forms: Mapping[str, Record], servers: Mapping[str, object], say: Say) -> Iterator[Result]:
-    """Trigger one ingest per form, on the cluster that NODEBENCH_AIRFLOW_API names or else on this machine."""
-    cluster = settings.setting("AIRFLOW_API")
-    if not cluster:
+def _wait_for_theirs(airflow: Airflow, say: Say) -> None:
+    """Compose returns before the servers in its containers are ready."""
+    _wait_until(
+        lambda: airflow.healthy("metadatabase"),
+        OUTAGE_SECONDS,
+        f"Waiting for Airflow at {airflow.url}.",
+        f"Airflow at {airflow.url} was not ready within {OUTAGE_SECONDS} s.",
+        say,
+    )
+    _wait_until(
+        lambda: airflow.dag(jobs.INGEST) and airflow.dag(jobs.BENCHMARK),
+        PARSING_SECONDS,
+        f"Waiting for Airflow to find the DAGs {jobs.INGEST} and {jobs.BENCHMARK}.",
+        f"Airflow at {airflow.url} has no DAGs {jobs.INGEST} and {jobs.BENCHMARK}. `nodebench add-dags` adds "
+        "them. If they have a prefix there, set NODEBENCH_DAG_PREFIX here too.",
+        say,
+    )
+
+
+def run(submissions: Mapping[str, Submission], servers: Mapping[str, object], say: Say) -> Iterator[Result]:
+    """Trigger one run per dataset. The servers on this machine are started if they are the ones to use."""
+    theirs = settings.setting("AIRFLOW_API")
+    if not theirs:
         embedded.up(servers, say)
     with connect() as airflow:
-        if cluster:
-            _wait_for_cluster(airflow, say)
+        if theirs:
+            _wait_for_theirs(airflow, say)
         airflow.refuse_if_paused(jobs.INGEST)
         airflow.refuse_if_paused(jobs.BENCHMARK)
         try:
-            followers = [Follower(airflow, name, form, say) for name, form in forms.items()]
-            yield from _follow(followers, lambda: not cluster and embedded.revive(say))
+            followers = [Follower(airflow, name, one, say) for name, one in submissions.items()]
+            yield from _follow(followers, lambda: not theirs and embedded.revive(say))
         except KeyboardInterrupt:
             raise LeftRunning from None
 
 
 def report_addresses(report: Record) -> list[str]:
-    """As a file, if the store is a folder, and in MLflow."""
+    """As a file, if the store is a folder; in Airflow; and in MLflow."""
     store = open_store()
     file = [str(store.root.absolute() / report["key"])] if isinstance(store, FolderStore) else []
-    return [*file, report["url"]]
+    return [*file, f"{ui_url()}{jobs.PAGES}/{report['key']}", report["url"]]

@@ -23,18 +23,33 @@ def run_path(run: Record) -> str:
     return f"dags/{run['dag_id']}/dagRuns/{quote(run['dag_run_id'], safe='')}"
 
 
+def ui_url() -> str:
+    """Airflow's UI as a browser reaches it."""
+    theirs = "" if settings.setting("AIRFLOW_URL") else settings.setting("AIRFLOW_API")
+    return theirs.rstrip("/") or settings.airflow_url()
+
+
 def run_url(run: Record) -> str:
-    return f"{settings.airflow_url()}/{run_path(run).replace('/dagRuns/', '/runs/', 1)}"
+    return f"{ui_url()}/{run_path(run).replace('/dagRuns/', '/runs/', 1)}"
 
 
 def _after(moment: str | None, since: float) -> bool:
     return moment is not None and datetime.fromisoformat(moment).timestamp() >= since
 
 
+def _needs_login(response: httpx.Response) -> bool:
+    invalid_token = response.status_code == httpx.codes.FORBIDDEN and "Invalid JWT" in response.text
+    return response.status_code == httpx.codes.UNAUTHORIZED or invalid_token
+
+
 class Airflow:
-    def __init__(self, url: str) -> None:
-        self.url = url.rstrip("/")
+    """Logs in as `user`, with nodebench's Airflow password, unless it is given a token."""
+
+    def __init__(self, url: str, user: str = settings.AIRFLOW_USER, token: str = "") -> None:
+        self.url, self._user, self._token = url.rstrip("/"), user, token
         self._http = httpx.Client(base_url=f"{self.url}/api/v2/", timeout=120, trust_env=False)
+        if token:
+            self._http.headers["Authorization"] = f"Bearer {token}"
 
     def __enter__(self) -> Self:
         return self
@@ -52,17 +67,19 @@ class Airflow:
         return response
 
     def _log_in(self) -> None:
+        if self._token:
+            raise NodebenchError(f"Airflow at {self.url} refused NODEBENCH_AIRFLOW_TOKEN.")
         self._http.headers.pop("Authorization", None)
-        login = {"username": settings.AIRFLOW_USER, "password": settings.airflow_password()}
+        login = {"username": self._user, "password": settings.airflow_password()}
         response = self._send("POST", f"{self.url}/auth/token", json=login)
         if not response.is_success:
-            raise NodebenchError(f"Airflow at {self.url} refused the password of {settings.AIRFLOW_USER}.")
+            raise NodebenchError(f"Airflow at {self.url} refused the password of {self._user}.")
         self._http.headers["Authorization"] = f"Bearer {response.json()['access_token']}"
 
     def call(self, method: str, path: str, body: Record | None = None, **query: Any) -> Record:
         """The answer, which is empty if there is no such thing."""
         response = self._send(method, path, json=body, params=query)
-        if response.status_code == httpx.codes.UNAUTHORIZED:
+        if _needs_login(response):
             self._log_in()
             response = self._send(method, path, json=body, params=query)
         if response.status_code == httpx.codes.NOT_FOUND and method == "GET":
@@ -108,15 +125,21 @@ class Airflow:
     def trigger(self, dag: str, conf: Record) -> Record:
         return self.call("POST", f"dags/{dag}/dagRuns", {"logical_date": None, "conf": conf})
 
+    def dag(self, dag: str) -> Record:
+        return self.call("GET", f"dags/{dag}")
+
     def refuse_if_paused(self, dag: str) -> None:
-        if self.call("GET", f"dags/{dag}").get("is_paused"):
-            raise NodebenchError(f"The {dag} DAG is paused. Resume it at {settings.airflow_url()}/dags/{dag}")
+        if self.dag(dag).get("is_paused"):
+            raise NodebenchError(f"The {dag} DAG is paused. Resume it at {ui_url()}/dags/{dag}")
 
     def runs(self, dag: str = "~", **query: Any) -> list[Record]:
         return self._all(f"dags/{dag}/dagRuns", "dag_runs", **query)
 
+    def current(self, run: Record) -> Record:
+        return self.call("GET", run_path(run)) or {"state": "deleted"}
+
     def state(self, run: Record) -> str:
-        return self.call("GET", run_path(run)).get("state", "deleted")
+        return self.current(run)["state"]
 
     def tasks(self, run: Record) -> list[Record]:
         return self._all(f"{run_path(run)}/taskInstances", "task_instances", order_by="id")
@@ -131,7 +154,8 @@ class Airflow:
         source = {"source_dag_id": run["dag_id"], "source_run_id": run["dag_run_id"]}
         for event in self._all("assets/events", "asset_events", **source):
             for created in event["created_dagruns"]:
-                return {"dag_id": created["dag_id"], "dag_run_id": created["run_id"]}
+                if created["dag_id"] == jobs.BENCHMARK:  # a team's DAGs may follow the asset too
+                    return created | {"dag_run_id": created["run_id"]}
         return None
 
     def cancel_active_runs(self) -> int:

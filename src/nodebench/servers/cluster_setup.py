@@ -1,10 +1,9 @@
-"""Prepares a cluster's bucket, Airflow database and pool. It runs at every start, and may be repeated."""
+"""Prepares a cluster's bucket and Airflow database. It runs at every start, and may be repeated."""
 
 import subprocess
 from contextlib import suppress
 
 from nodebench import settings
-from nodebench.airflow import jobs
 from nodebench.servers.airflow_main import COMMAND
 from nodebench.store import S3Store
 
@@ -16,9 +15,6 @@ def main() -> None:
     ):
         store.client.create_bucket(Bucket=store.bucket)
     subprocess.run([*COMMAND, "db", "migrate"], check=True)
-    subprocess.run(
-        [*COMMAND, "pools", "set", jobs.POOL, "-1", "Unlimited: each worker runs one trial."], check=True
-    )
 
 
 if __name__ == "__main__":

@@ -25,13 +25,13 @@ def _places() -> Fixed:
         tracking = f"sqlite:///{jobs.absolute(tracking.removeprefix('sqlite:///'))}"
     return {
         "STORE": jobs.absolute(settings.store_location()),
-        "ARTIFACT_ROOT": jobs.absolute(settings.artifact_root()),
+        "ARTIFACT_ROOT": settings.artifact_root() and jobs.absolute(settings.artifact_root()),
         "TRACKING_URI": tracking,
     }
 
 
 def _asked(options: Mapping[str, object]) -> Fixed:
-    names = (*DEFAULT_PORTS, "SCHEDULE", "SLOTS")
+    names = (*DEFAULT_PORTS, "SCHEDULE", "SCHEDULE_BUDGET", "SLOTS")
     asked = {name: str(value) for name in names if (value := options.get(name) or setting(name))}
     for name, highest in (*((name, 65535) for name in DEFAULT_PORTS), ("SLOTS", 1024)):
         if name in asked and not (asked[name].isdecimal() and 0 < int(asked[name]) <= highest):
@@ -43,6 +43,10 @@ def _asked(options: Mapping[str, object]) -> Fixed:
             raise NodebenchError(
                 f"{asked['SCHEDULE']!r} is not a schedule. Give a cron line such as '0 3 * * 1', '@daily' or 'off'."
             )
+    if "SCHEDULE_BUDGET" in asked:
+        from nodebench.study.plan.request import checked_options
+
+        checked_options(budget=asked["SCHEDULE_BUDGET"])
     return asked
 
 
@@ -82,8 +86,8 @@ def running() -> Fixed | None:
 
 def refuse_changes(fixed: Fixed, options: Mapping[str, object]) -> None:
     for name, value in {**_asked(options), **_places()}.items():
-        if fixed[name] != value:
-            shown = "another value" if "@" in fixed[name][1:] else fixed[name]  # a URI can hold a password
+        if (now := fixed.get(name, "")) != value:
+            shown = "another value" if "@" in now[1:] or not now else now  # a URI can hold a password
             raise NodebenchError(
                 f"The servers are running with NODEBENCH_{name} at {shown}. To change it, run `nodebench down` first."
             )
@@ -93,7 +97,8 @@ def _inherited() -> dict[str, str]:
     """The user's environment, less what would point us at their own Airflow or MLflow."""
     foreign = ("AIRFLOW", "_AIRFLOW", "MLFLOW_", "_MLFLOW_", "UVICORN_")
     logins = tuple(f"MLFLOW_TRACKING_{name}" for name in ("USERNAME", "PASSWORD", "TOKEN"))
-    kept = {k: v for k, v in os.environ.items() if k in logins or not k.startswith(foreign)}
+    needed = (*logins, "MLFLOW_S3_ENDPOINT_URL", "MLFLOW_S3_IGNORE_TLS")
+    kept = {k: v for k, v in os.environ.items() if k in needed or not k.startswith(foreign)}
     direct = ",".join(filter(None, [LOOPBACK, kept.get("no_proxy") or kept.get("NO_PROXY")]))
     return {**kept, **settings.NO_TELEMETRY, "no_proxy": direct, "NO_PROXY": direct}
 
@@ -122,7 +127,7 @@ def signing_key_file() -> Path:
     return settings.servers_file().with_name("signing-key")
 
 
-def airflow_environment(fixed: Fixed) -> dict[str, str]:
+def airflow_environment(fixed: Fixed, server: str) -> dict[str, str]:
     airflow = f"http://{LOOPBACK}:{fixed['AIRFLOW_PORT']}"
     mlflow = (
         fixed["TRACKING_URI"]
@@ -130,6 +135,9 @@ def airflow_environment(fixed: Fixed) -> dict[str, str]:
         else f"http://{LOOPBACK}:{fixed['MLFLOW_PORT']}"
     )
     own = {**jobs.portable_settings(), **fixed, "HOME": str(settings.home()), "TRACKING_URI": mlflow}
+    own["POOL"] = jobs.EMBEDDED_POOL
+    if server == "api-server" and not settings.setting("TRACKING_URI"):
+        del own["TRACKING_URI"]  # the Reports page then reads the home, and works while MLflow is away
     return {
         **_inherited(),
         **{f"NODEBENCH_{name}": value for name, value in own.items()},

@@ -70,8 +70,9 @@ def _failure(server: Service, what: str) -> NodebenchError:
 
 
 def _environment(name: str, fixed: Fixed) -> dict[str, str]:
-    of_mlflow = name.startswith("mlflow")
-    return (configuration.mlflow_environment if of_mlflow else configuration.airflow_environment)(fixed)
+    if name.startswith("mlflow"):
+        return configuration.mlflow_environment(fixed)
+    return configuration.airflow_environment(fixed, name)
 
 
 def _set_up(fixed: Fixed) -> None:
@@ -117,7 +118,7 @@ def _wait_until_ready(started: Mapping[str, subprocess.Popen[bytes]], fixed: Fix
                 if time.monotonic() > deadline:
                     raise _failure(service(waited_for), f"did not start within {START_SECONDS} s")
                 time.sleep(0.3)
-        airflow.set_pool(jobs.POOL, int(fixed["SLOTS"]))
+        airflow.set_pool(jobs.EMBEDDED_POOL, int(fixed["SLOTS"]))
 
 
 def _start(servers: list[Service], fixed: Fixed) -> None:

@@ -1,41 +1,47 @@
-"""Turning a command line into the ingest DAG's form, which must make sense in another folder or on another host."""
+"""Turning a command line into a DAG's form, which must make sense in another folder or on another host."""
 
-import io
-import zipfile
+import socket
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from nodebench import datasets, settings
-from nodebench.airflow import jobs
-from nodebench.datasets import catalogue, limits, versions
-from nodebench.datasets.options import Source, absolute, is_url
-from nodebench.digests import digest
-from nodebench.store import open_store
+from nodebench.airflow import jobs, places, uploads
+from nodebench.datasets import catalogue, fetching, limits, versions
+from nodebench.datasets.addresses import absolute, is_url
+from nodebench.datasets.options import Source
 from nodebench.study.plan.request import Options, prepare
 
 
-def ingest_fields(
+@dataclass(frozen=True)
+class Submission:
+    dag: str
+    form: dict[str, Any]
+
+
+def submission_of(
     graph: str, reading: Mapping[str, Any], options: Options, name: str | None, accept_changes: bool
-) -> dict[str, Any]:
+) -> Submission:
     source = versions.source_of(graph, **reading).with_absolute_files()
     if not _is_known(graph):
         if not is_url(graph) and not Path(graph).expanduser().exists():
             datasets.load(
                 source
-            )  # says what is wrong before any server starts, unless it is a path into a zip
+            )  # says what is wrong before any server starts, unless the path is into a zip
         source = source.model_copy(update={"location": absolute(graph)})
+    study = {
+        "options": prepare(options).model_dump(mode="json"),
+        "settings": jobs.portable_settings(),
+        jobs.SENT_FROM: places.store_here(),
+    }
+    if source.secrets():
+        return Submission(jobs.BENCHMARK, study | {"dataset": _ingested_here(source, name, accept_changes)})
     if settings.setting("AIRFLOW_API"):
         source = _uploaded(source)
     read_options = source.given()
-    return {
-        "source": read_options.pop("location"),
-        "name": name,
-        "read_options": read_options,
-        "accept_changes": accept_changes,
-        "options": prepare(options).model_dump(mode="json"),
-        "settings": jobs.portable_settings(),
-    }
+    fields = {"source": read_options.pop("location"), "name": name, "accept_changes": accept_changes}
+    return Submission(jobs.INGEST, study | fields | {"read_options": read_options})
 
 
 def _is_known(name: str) -> bool:
@@ -43,29 +49,30 @@ def _is_known(name: str) -> bool:
     return name in catalogue.names() or name in versions.registered() or stored_only
 
 
+def _ingested_here(source: Source, name: str | None, accept_changes: bool) -> str:
+    """Airflow keeps and shows every form, so a password or a signed URL must not go into one."""
+    from nodebench.pipeline import steps
+
+    return versions.register(source, steps.ingest(source, name, accept_changes).name)
+
+
 def _uploaded(source: Source) -> Source:
-    single = {field: _upload(getattr(source, field) or "") or None for field in ("location", "labels")}
-    several = {
-        field: tuple(map(_upload, getattr(source, field))) for field in ("test_edges", "test_non_edges")
-    }
-    return source.model_copy(update=single | several)
+    """A changed file has another key in the store. Where it came from keeps it the same dataset."""
+    copy = source.with_files(_upload)
+    if copy.location == source.location:
+        return copy
+    uploader = settings.setting("UPLOADER") or socket.gethostname()
+    return copy.model_copy(update={"copy_of": f"{uploader}:{source.location}"})
 
 
 def _upload(location: str) -> str:
-    """Where workers on other hosts find a local file or folder. One path always goes to the same place."""
+    """Where workers on other hosts find a local file, a folder's or a pattern's files, or a member of an archive."""
     wanted = Path(location)
     if not wanted.is_absolute():
         return location
-    path = next((archive for archive in wanted.parents if archive.is_file()), wanted)
-    files = sorted(file for file in path.iterdir() if file.is_file()) if path.is_dir() else [path]
-    limits.check_size(location, sum(file.stat().st_size for file in files))
-    name, data = (f"{path.name}.zip", _zipped(files)) if path.is_dir() else (path.name, path.read_bytes())
-    open_store().write(key := f"uploads/{digest(str(path))}/{name}", data)
-    return f"{settings.store_location().rstrip('/')}/{key}{location.removeprefix(str(path))}"
-
-
-def _zipped(files: list[Path]) -> bytes:
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for file in files:
-            archive.writestr(file.name, file.read_bytes())
-    return packed.getvalue()
+    if members := fetching.members(location):
+        files = [Path(member) for member in members if Path(member).is_file()]
+        return uploads.keep_folder(Path(fetching.root(location)), files)
+    file = next((archive for archive in wanted.parents if archive.is_file()), wanted)
+    limits.check_size(location, file.stat().st_size)
+    return uploads.keep(file, file.name) + location.removeprefix(str(file))

@@ -83,7 +83,8 @@ def test_an_installed_copy_runs_the_pipeline_through_airflow(source, tmp_path, h
         user.run("down")
     assert "jaccard" in shown.stdout
     assert "demo-similarity@champion" in shown.stdout
-    assert "jaccard" in (home / "store" / "reports" / "demo" / "quick" / "report.html").read_text()
+    (report,) = (home / "store" / "reports" / "demo").glob("*/report.html")
+    assert "jaccard" in report.read_text()
     assert {Path(dag["fileloc"]).parent for dag in dags} == {package / "bundled" / "dags"}
     assert "nodebench" in [plugin["name"] for plugin in plugins]
     assert list(empty.iterdir()) == []

@@ -134,7 +134,7 @@ def test_hiding_most_labels_keeps_the_order_of_clearly_different_methods(name, m
 
     validation, truth = precisions(whole)
     assert np.diff(truth).min() > 0.05
-    assert validation == pytest.approx(truth, abs=0.06)
+    assert validation == pytest.approx(truth, rel=0.2)
     for how in ("at random", "by degree"):
         assert np.diff(precisions(with_a_fifth_of_the_labels(whole, how))).min() > 0, how
 

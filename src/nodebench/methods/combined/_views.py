@@ -12,6 +12,8 @@ from nodebench.methods.vectors import unit_rows
 PASSES = 4
 WINDOW = 10
 NEIGHBOR_SHARE = 2 / 3
+AGREEMENT_PAIRS = 5000
+AGREEMENT_BOUNDS = (0.2, 3.0)
 
 
 def spectral_view(lists: sparse.csr_array, rank: int, seed: int) -> np.ndarray:
@@ -39,6 +41,20 @@ def diffusion_view(adjacency: sparse.csr_array, rank: int, seed: int) -> np.ndar
         return np.zeros((adjacency.shape[0], 0), dtype=np.float32)
     values, vectors, _ = walk_spectrum(adjacency, rank, seed)
     return _directions(vectors, np.mean(values[:, None] ** np.arange(1, WINDOW + 1), axis=1))
+
+
+def agreement(units: np.ndarray, adjacency: sparse.csr_array, seed: int) -> float:
+    """By how many standard deviations linked nodes' vectors are more alike than others', within bounds.
+
+    It weighs the features without labels: those that have nothing to do with the graph are mostly noise.
+    """
+    least, most = AGREEMENT_BOUNDS
+    if not adjacency.nnz:
+        return most
+    entries = np.random.default_rng(seed).integers(adjacency.nnz, size=AGREEMENT_PAIRS)
+    sources, targets = np.searchsorted(adjacency.indptr, entries, side="right") - 1, adjacency.indices[entries]
+    linked, others = (np.vecdot(units[sources], units[ends]) for ends in (targets, np.roll(targets, 1)))
+    return float(np.clip((linked.mean() - others.mean()) / max(others.std(), 1e-6), least, most))
 
 
 def _directions(basis: np.ndarray, gains: np.ndarray) -> np.ndarray:

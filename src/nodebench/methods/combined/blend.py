@@ -9,7 +9,7 @@ from scipy import sparse
 from nodebench.graph import Direction, Graph, compact
 from nodebench.kernels.linalg import eigen
 from nodebench.methods import reuse
-from nodebench.methods.combined._views import diffusion_view, smoothed, spectral_view
+from nodebench.methods.combined._views import agreement, diffusion_view, smoothed, spectral_view
 from nodebench.methods.contract import Answer, Fitted, Method, Range
 from nodebench.methods.features import Encoder, encoded, encoded_width, encoding_seconds
 from nodebench.methods.indices._local import inverse
@@ -22,7 +22,7 @@ DIRECTED_WEIGHT = 1 / 3
 NEARBY_WEIGHT = 0.01
 # A walk through a hub says little, and following them all would cost the square of its degree.
 HUB_DEGREE = 64
-FEATURE_ROUNDS = 2
+FEATURE_ROUNDS = 3
 
 
 class BlendScores(Fitted):
@@ -89,6 +89,7 @@ class Blend(Method):
         "smoothing": Range(0, 12),
         "diffusion": Range(0.0, 1.0),
         "prior": Range(0.1, 50.0, log=True),
+        "features": Range(0.1, 10.0, log=True),
         "rank": (64, 128, 256),
     }
     uses_features = True
@@ -108,7 +109,7 @@ class Blend(Method):
     """A candidate of this degree keeps half its score, since few links are weak evidence."""
 
     features: float = Field(1, ge=0, le=100)
-    """The weight of the features' view, where there are any, beside 1 for the graph's views together."""
+    """Scales the weight of the features' view, which grows with how alike linked nodes' features are."""
 
     rank: int = Field(256, ge=2, le=4096)
     """The most factors in a view. A small graph gets one for every 32 nodes, and at least 16."""
@@ -138,8 +139,10 @@ class Blend(Method):
         if graph.features is None or not self.features:
             return BlendScores(graph, factors, self.prior)
         read = encoded(graph)
-        traits = smoothed(unit_rows(read.matrix), pulls, max(self.smoothing, FEATURE_ROUNDS))
-        return BlendScores(graph, factors, self.prior, traits * np.float32(self.features**0.5), read.encoder)
+        units = unit_rows(read.matrix)
+        weight = self.features * agreement(units, graph.simple, seed)
+        traits = smoothed(units, pulls, max(self.smoothing, FEATURE_ROUNDS))
+        return BlendScores(graph, factors, self.prior, traits * np.float32(weight**0.5), read.encoder)
 
     def memory(self, graph: Graph) -> int:
         # Three views: kept, joined, and twice more while they are smoothed. A solver needs less.

@@ -11,7 +11,7 @@ from nodebench.graph import Graph
 from nodebench.kernels.measures.panels import walk_of
 from nodebench.methods.contract import Fitted, Method, Range
 from nodebench.methods.indices._local import mean_walks
-from nodebench.methods.measures._queries import PanelQueries, panel_memory
+from nodebench.methods.measures._queries import PanelQueries, panel_memory, step_seconds
 from nodebench.methods.measures._workspace import Workspace
 
 USUAL_BETA = 0.001
@@ -21,7 +21,6 @@ SCORE_TOLERANCE = 1e-8
 # However small beta is, nodes this many steps apart are still ranked above unconnected ones.
 LEAST_STEPS = 8
 PANELS = 4
-CACHED_NODES = 50_000
 
 
 def radius_bound(adjacency: sparse.csr_array, beta: float) -> float:
@@ -107,8 +106,7 @@ class Katz(Method):
 
     def row_seconds(self, graph: Graph) -> float:
         _, steps = convergence(self.reach or min(self._rough_ratio(graph), SAFE_SHARE))
-        per_entry = 4e-10 if graph.node_count > CACHED_NODES else 2.2e-10
-        return 8e-6 + steps * per_entry * graph.simple.nnz
+        return steps * step_seconds(graph.degrees)
 
     def _rough_ratio(self, graph: Graph) -> float:
         """About what `radius_bound` first makes of beta's share of its limit, from the degrees alone."""

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nodebench import datasets
-from nodebench.graph import Graph
+from nodebench.graph import Features, Graph
 from nodebench.methods import checks, registry, reuse
 from nodebench.methods.combined import blend
 from nodebench.methods.combined.blend import Blend
+from nodebench.methods.newcomer import Newcomer
 from nodebench.methods.ranking import top_neighbors
 from nodebench.tasks.similarity.protocol import Similarity
 
@@ -84,6 +85,25 @@ def test_planted_groups_are_found(params):
     graph = Graph.from_pairs(nx.planted_partition_graph(8, 100, 0.15, 0.003, seed=0).edges)
     found, _ = top_neighbors(Blend(**params).fit(graph, 0), graph, np.arange(800), 10)
     assert (found // 100 == np.arange(800)[:, None] // 100).mean() > 0.97
+
+
+def test_features_place_a_node_without_an_edge_and_noise_does_no_harm():
+    edges, rng = nx.planted_partition_graph(6, 50, 0.2, 0.01, seed=0).edges, np.random.default_rng(0)
+    graph, groups = Graph.from_pairs(edges, nodes=range(330)), np.r_[np.arange(300) // 50, np.arange(30) % 6]
+    noise = rng.normal(size=(330, 6)).astype(np.float32)
+    telling = 6 * np.eye(6, dtype=np.float32)[groups] + noise
+
+    def fit(values):
+        return Blend().fit(replace(graph, features=Features(values)), 0)
+
+    def precision(fitted, nodes):
+        return (groups[top_neighbors(fitted, graph, nodes, 10)[0]] == groups[nodes, None]).mean()
+
+    assert precision(fit(telling), np.arange(300, 330)) > 0.95
+    assert precision(fit(noise), np.arange(300)) > precision(Blend().fit(graph, 0), np.arange(300)) - 0.01
+    nothing = np.empty(0, dtype=np.int32)
+    scores = fit(telling).newcomer(Newcomer(nothing, False, telling[[302]], nothing, nothing), "similar")
+    assert set(groups[np.argsort(-scores)[:10]]) == {2}
 
 
 def test_a_component_too_small_for_the_factors_has_its_own_nodes_and_no_others():

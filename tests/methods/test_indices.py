@@ -121,6 +121,14 @@ def test_katz_is_exact_just_below_the_limit():
     np.testing.assert_allclose(scores, np.linalg.inv(np.eye(34) - beta * a) - np.eye(34), rtol=1e-3)
 
 
+def test_katz_takes_beta_as_a_share_of_its_limit():
+    star = Graph.from_pairs(nx.star_graph(16).edges)
+    by_share, by_beta = (
+        registry.create("katz", **params).fit(star, 0) for params in ({"reach": 0.8}, {"beta": 0.2})
+    )
+    np.testing.assert_allclose(by_share.rows(np.arange(17)), by_beta.rows(np.arange(17)), rtol=2e-3)
+
+
 def test_katz_lowers_its_default_on_a_dense_graph():
     n = 1100
     complete = Graph(compact(np.ones((n, n))), np.arange(n).astype(str), directed=False)

@@ -67,7 +67,8 @@ class BlendScores(Fitted):
         """Without links it is compared by its features alone. With some, the general rule serves."""
         if len(node.neighbors) or node.features is None or self.encoder is None or self.traits is None:
             return None
-        return self.trust * (self.traits @ unit_rows(self.encoder.encode(node.features))[0])
+        (row,) = unit_rows(self.encoder.encode(node.features))
+        return self.trust * (self.traits[:, : len(row)] @ row)  # the rest of `traits` is padding
 
 
 class Blend(Method):

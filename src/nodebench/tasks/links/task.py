@@ -6,8 +6,9 @@ from typing import Any, cast, get_args
 from nodebench.blocks import Block
 from nodebench.errors import NodebenchError
 from nodebench.graph import Dataset
+from nodebench.methods.newcomer import Newcomer
 from nodebench.tables import Columns
-from nodebench.tasks import hits, lists
+from nodebench.tasks import hits, lists, newcomers
 from nodebench.tasks.links import choice, paper, report
 from nodebench.tasks.links.kinds import Kind
 from nodebench.tasks.links.protocol import Links
@@ -39,6 +40,9 @@ class LinksTask(Task):
 
     def answer(self, served: Served, query: Query) -> Columns:
         return lists.answer(served, query, new_links=True)
+
+    def answer_newcomer(self, served: Served, node: Newcomer, query: Query) -> Columns:
+        return newcomers.listed(served, node, query, "new_links")
 
     def protocol_title(self, protocol_name: str) -> str:
         return "each user's latest edges" if protocol_name == "latest" else f"{protocol_name} split"

@@ -8,8 +8,9 @@ import numpy as np
 from nodebench.blocks import Block, shortened
 from nodebench.graph import Dataset, Graph, Labels
 from nodebench.methods import Fitted
+from nodebench.methods.newcomer import Newcomer
 from nodebench.tables import Columns
-from nodebench.tasks import breakdown, hits, lists
+from nodebench.tasks import breakdown, hits, lists, newcomers
 from nodebench.tasks.protocol import Protocol
 from nodebench.tasks.similarity.protocol import Similarity
 from nodebench.tasks.similarity.ties import hashed_ranks
@@ -48,6 +49,9 @@ class SimilarityTask(Task):
 
     def answer(self, served: Served, query: Query) -> Columns:
         return lists.answer(served, query, new_links=False)
+
+    def answer_newcomer(self, served: Served, node: Newcomer, query: Query) -> Columns:
+        return newcomers.listed(served, node, query, "similar")
 
     def protocol_title(self, protocol_name: str) -> str:
         titles = {

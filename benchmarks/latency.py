@@ -52,7 +52,11 @@ def save_nothing(folder: Path) -> None:
     (source := folder.with_name("nothing.py")).write_text(NOTHING)
     signature = ModelSignature(inputs=Schema([ColSpec("string", "node")]))
     mlflow.pyfunc.save_model(
-        str(folder), loader_module="nothing", code_paths=[str(source)], signature=signature, pip_requirements=[]
+        str(folder),
+        loader_module="nothing",
+        code_paths=[str(source)],
+        signature=signature,
+        pip_requirements=[],
     )
 
 
@@ -91,7 +95,9 @@ def served(folder: Path) -> Iterator[Server]:
         process.wait()
 
 
-def measure(winner: str, dataset: Dataset, nothing: Server, folder: Path, list_seconds: float) -> list[object]:
+def measure(
+    winner: str, dataset: Dataset, nothing: Server, folder: Path, list_seconds: float
+) -> list[object]:
     task_name, _, name = winner.partition(":")
     task = tasks.find(task_name)
     trial = Trial.of(name, registry.find(name, task.asks)(), task.protocols(dataset, Design())[0], dataset, 0)
@@ -114,7 +120,16 @@ def main() -> None:
     parser.add_argument("--list-seconds", type=float, default=packaging.LIST_SECONDS)
     options = parser.parse_args()
     dataset = labelled_graph(options.nodes)
-    header = ["task", "method", "stored lists", "median ms", "nothing's", "ratio", "server's CPU ms", "nothing's"]
+    header = [
+        "task",
+        "method",
+        "stored lists",
+        "median ms",
+        "nothing's",
+        "ratio",
+        "server's CPU ms",
+        "nothing's",
+    ]
     with scratch_home() as home:
         save_nothing(home / "nothing")
         with served(home / "nothing") as nothing:

@@ -24,13 +24,18 @@ from nodebench.study.plan.trial import Trial
 from nodebench.tasks.task import Design
 
 CASES = (
-    *(f"cora-2708:similarity:{name}" for name in ("blend", "netmf", "simrank-star")),
-    *(f"pb:links:{name}" for name in ("stack", "ra", "netmf")),
+    *(f"citeseer:similarity:{name}" for name in ("blend", "netmf", "simrank-star")),
+    *(f"usair:links:{name}" for name in ("stack", "ra", "netmf")),
     *(f"lastfm:links:{name}" for name in ("stack", "ease", "als")),
-    *(f"cora-2708:classify:{name}" for name in ("stack", "linear", "netmf")),
+    *(f"citeseer:classify:{name}" for name in ("stack", "linear", "netmf")),
     "chameleon:classify:stack",
+    "europe:classify:stack",
 )
-FIGURES = {"similarity": "share of the top 10 with its label", "links": "recall at 10", "classify": "accuracy"}
+FIGURES = {
+    "similarity": "share of the top 10 with its label",
+    "links": "recall at 10",
+    "classify": "accuracy",
+}
 SHARE, TOP = 0.1, 10
 
 
@@ -68,7 +73,9 @@ class Case:
         hidden = (is_new[sources] | is_new[targets]) & (rng.random(len(sources)) < 0.2) & (task == "links")
 
         def edges(chosen: np.ndarray) -> sparse.csr_array:
-            half = sparse.csr_array((np.ones(chosen.sum()), (sources[chosen], targets[chosen])), graph.simple.shape)
+            half = sparse.csr_array(
+                (np.ones(chosen.sum()), (sources[chosen], targets[chosen])), graph.simple.shape
+            )
             return compact(half + half.T)
 
         self.hidden = edges(usable & hidden)
@@ -84,7 +91,9 @@ class Case:
         graph, rows = self.graph, []
         for node in self.new:
             row = {"node": graph.ids[node], "neighbors": graph.ids[graph.simple[[node]].indices]}
-            rows.append(row | ({"features": dense(graph.features.values[[node]])[0]} if graph.features else {}))
+            rows.append(
+                row | ({"features": dense(graph.features.values[[node]])[0]} if graph.features else {})
+            )
         return rows
 
     def lists(self, answers: pd.DataFrame) -> list[set[str]]:
@@ -117,9 +126,22 @@ class Case:
 def measure(case_name: str) -> list[object]:
     name, task, method = case_name.split(":")
     case = Case(name, task)
-    served, refitted = case.lists(published(case.before, task, method)(case.described())), case.refitted(method)
-    same = np.mean([len(ours & theirs) / len(theirs) for ours, theirs in zip(served, refitted, strict=True) if theirs])
-    return [name, len(case.new), FIGURES[task], method, case.figure(served), case.figure(refitted), float(same)]
+    served, refitted = (
+        case.lists(published(case.before, task, method)(case.described())),
+        case.refitted(method),
+    )
+    same = np.mean(
+        [len(ours & theirs) / len(theirs) for ours, theirs in zip(served, refitted, strict=True) if theirs]
+    )
+    return [
+        name,
+        len(case.new),
+        FIGURES[task],
+        method,
+        case.figure(served),
+        case.figure(refitted),
+        float(same),
+    ]
 
 
 def main() -> None:

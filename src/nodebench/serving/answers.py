@@ -252,8 +252,10 @@ class Answerer:
             task.answer(served, Query(nodes[:1], 1, *([nodes[1:2], nodes[2:]] if lists_nodes(task) else [])))
             if size > 1 and time.process_time() - start > _WARM_UP_SECONDS:
                 break  # so slow a method would hold up loading for longer than the compiler holds up a request
-        row = self._side_of(nodes[0]) | {"neighbors": graph.ids[graph.simple[nodes[:1]].indices[:1]]}
-        if self.feature_names:
-            row["features"] = dict.fromkeys(self.feature_names[:1])
+        gaps = pd.DataFrame(index=[0]) if self.feature_names else None
+        is_item = graph.is_item is not None and bool(graph.is_item[nodes[0]])
+        newcomer = self.winner.stand_ins.newcomer(graph.simple[nodes[:1]].indices[:1], is_item, gaps)
         with suppress(NodebenchError):  # a task need not answer for new nodes
-            self([row], {"question": task.question})
+            task.answer_newcomer(served, newcomer, Query(_NO_NODES))
+            if gaps is not None:
+                task.answer_newcomer(served, replace(newcomer, neighbors=_NO_NODES), Query(_NO_NODES))

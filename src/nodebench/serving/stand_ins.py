@@ -13,7 +13,7 @@ COUNT = 16
 """The most stand-ins of each kind."""
 
 FACTORS = 64
-NEIGHBOR_SHARE, TWIN_SHARE, FEATURE_SHARE = 1.0, 1.0, 1.0
+NEIGHBOR_SHARE, TWIN_SHARE, FEATURE_SHARE = 0.25, 1.0, 1.0
 
 
 def feature_arrays(graph: Graph) -> Arrays:
@@ -51,11 +51,13 @@ class StandIns:
         return Newcomer(neighbors, is_item, features, alike.astype(np.int32), shares)
 
     def _twins(self, neighbors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The nodes that have most nearly the same neighbours."""
+        """The nodes that have most nearly the same neighbours, and about as many."""
         degrees = np.maximum(self.graph.degrees, 1)
         shared = self.graph.simple[neighbors].T @ (1 / np.sqrt(degrees[neighbors]))
         nodes = np.flatnonzero(shared)
-        return _best(nodes, (shared[nodes] / np.sqrt(degrees[nodes])) ** 2)
+        overlap = shared[nodes] / np.sqrt(degrees[nodes])
+        likeness = np.minimum(degrees[nodes], len(neighbors)) / np.maximum(degrees[nodes], len(neighbors))
+        return _best(nodes, (overlap * likeness) ** 2)
 
     def _resembling(self, features: Any, is_item: bool) -> tuple[np.ndarray, np.ndarray]:
         assert self.encoder

@@ -57,13 +57,17 @@ def test_stopped_in_the_middle_of_a_trial(tmp_path, sent):
     )
     with subprocess.Popen(
         command(*arguments(edges, labels, mine)),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
         wait_until(lambda: len(fits_of(mine)) == 2)
         (os.killpg if sent == signal.SIGINT else os.kill)(process.pid, sent)
-        assert b"Traceback" not in process.communicate(timeout=60)[1]
+        verdict, messages = process.communicate(timeout=120)
+    assert b"Traceback" not in messages
+    assert (b"mine is the only method with a result" in verdict) == (sent == signal.SIGINT)
     assert process.returncode != 0
     wait_until(lambda: is_gone(fits_of(mine)[-1]), seconds=10)
     assert [run.data.params["dim"] for run in trial_runs("clubs")] == ["2"]

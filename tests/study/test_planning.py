@@ -38,7 +38,7 @@ def test_a_named_method_runs_once_and_an_added_one_keeps_its_variants():
     def labels(*methods):
         return [entry.label for entry in plan(methods=methods, tasks=["classify"]).entries]
 
-    assert labels("roles", "mtgae") == ["roles", "mtgae"]
+    assert labels("roles", "mtgae") == ["roles", "mtgae", "mtgae (ablation)"]
     assert sorted(labels("+roles", "+mtgae")) == sorted(labels())
 
 
@@ -47,12 +47,15 @@ def test_a_method_with_a_lighter_entry_for_large_graphs_is_not_said_to_be_left_o
     lighter = {"method": "netmf", "above_nodes": 9, "grid": {"dim": [4]}}
     planned = plan(suite={"name": "mine", "methods": [*entries, lighter]}, tasks=["similarity"])
     assert [values(entry, "dim") for entry in planned.entries] == [[4]]
-    assert planned.notes == ["The mine suite leaves out cn above 9 nodes."]
+    assert [note for note in planned.notes if "leaves out" in note] == [
+        "The mine suite leaves out cn above 9 nodes."
+    ]
 
 
 def test_the_full_suite_has_every_method_and_sweeps_direction_on_directed_graphs():
     entries = plan(directed=True, suite="full").entries
-    assert {entry.label for entry in entries} == {*registry.names(), "mtgae (sgd)"}
+    ablations = [f"{name} (ablation)" for name in ("mtgae", "dwns", "graphgan")]
+    assert {entry.label for entry in entries} == {*registry.names(), "mtgae (sgd)", *ablations} - {"recent"}
     by_label = {entry.label: entry for entry in entries if entry.task == "similarity"}
     assert values(by_label["simrank"], "direction") == ["both", "in", "out"]
     assert values(by_label["node2vec"], "dim") == [64, 128, 256, 512]
@@ -79,13 +82,50 @@ def test_a_plus_adds_to_the_suite():
     assert labels == {entry.label for entry in plan().entries} | {"katz"}
 
 
-def test_a_large_graph_drops_and_shrinks_and_says_so():
-    ring = Graph.from_pairs(nx.circulant_graph(30_000, [1, 2]).edges)
-    planned = make_plan("ring", Dataset(ring), prepare(Options()))
-    notes = " ".join([*planned.notes, *planned.warnings])
-    assert "mtgae" not in {entry.label for entry in planned.entries}
-    assert "leaves out" in notes and "mtgae" in notes and "Above 50,000 edges" in notes
-    assert "similarity task was not evaluated" in notes
+def ring(nodes):
+    return Dataset(Graph.from_pairs(nx.circulant_graph(nodes, [1, 2]).edges))
+
+
+def test_the_default_suite_leaves_out_what_is_estimated_to_cost_too_much_and_says_so():
+    planned = make_plan("ring", ring(60_000), prepare(Options()))
+    labels = {entry.label for entry in planned.entries}
+    assert "mtgae" not in labels and {"stack", "itemknn", "degree", "random"} <= labels
+    assert any("leaves out" in note and "mtgae (about" in note for note in planned.notes)
+    assert "similarity task was not evaluated" in " ".join(planned.warnings)
+    assert make_plan("ring", ring(60_000), prepare(Options())) == planned
+
+
+def test_a_named_method_and_a_users_sweep_run_whatever_they_cost():
+    options = Options(methods=["node2vec"], params={"dim": [8, 256, 512]})
+    (entry,) = make_plan("ring", ring(60_000), prepare(options)).entries
+    assert values(entry, "dim") == [8, 256, 512]
+
+
+def test_a_suites_own_rules_for_large_graphs_apply():
+    rule = {
+        "above_edges": 100,
+        "seeds": 1,
+        "link_splits": 1,
+        "classify_splits": 2,
+        "sample": 50,
+        "grids": False,
+    }
+    planned = plan(suite={"name": "mine", "seeds": 3, "methods": ["netmf"], "large": [rule]})
+    assert [len(entry.trials) for entry in planned.entries] == [1, 1, 1]
+    assert "Above 100 edges" in " ".join(planned.notes)
+
+
+def test_a_named_method_that_fits_no_chosen_task_is_left_out_with_the_reason():
+    notes = plan(methods=["cn", "roles"], tasks=["similarity"]).notes
+    assert "roles is left out: it serves only classify, which this study lacks." in notes
+
+
+def test_a_method_stands_beside_its_ablation():
+    entries = plan(methods=["dwns"], tasks=["similarity"], params={"dim": 8}).entries
+    assert [(entry.label, values(entry, "adversarial") == [0]) for entry in entries] == [
+        ("dwns", False),
+        ("dwns (ablation)", True),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -96,6 +136,11 @@ def test_a_large_graph_drops_and_shrinks_and_says_so():
         ({"methods": ["netmf"], "params": {"dim": "big"}}, "dim=big"),
         ({"methods": ["cn"], "tasks": ["classify"]}, "nothing to run"),
         ({"link_split": "temporal", "tasks": ["links"]}, "links task cannot run"),
+        (
+            {"methods": ["node2vec"], "params": dict.fromkeys(["dim", "p", "q"], list(range(2, 102)))},
+            "1,000,000 settings",
+        ),
+        ({"methods": ["node2vec"], "params": {"dim": list(range(2, 900))}, "seeds": 1000}, "100,000 trials"),
         ({"suite": "qiuck"}, "no suite"),
     ],
 )

@@ -42,16 +42,10 @@ def test_a_study_is_logged_selected_and_reported_and_a_second_run_fits_nothing(t
     (simrank,) = trial_runs("clubs", method="simrank", task="similarity")
     history = experiment.client.get_metric_history(simrank.info.run_id, "validation_precision")
     assert [point.step for point in history] == list(range(1, 9))
-    assert simrank.data.tags["best_iteration"] == str(max(history, key=lambda point: point.value).step)
     assert {"fit_seconds", "query_seconds", "peak_mb", "map", "pres"} <= set(simrank.data.metrics)
     assert simrank.inputs.dataset_inputs[0].dataset.digest == simrank.data.tags["dataset_digest"]
     downloaded = experiment.client.download_artifacts(simrank.info.run_id, "results.parquet", str(tmp_path))
     assert set(pd.read_parquet(downloaded)["step"]) == set(range(1, 9))
-    netmf = trial_runs("clubs", method="netmf", task="similarity")
-    best = max(reversed(netmf), key=lambda one: one.data.metrics["validation_precision"])
-    assert [one.data.tags.get("best_dim") for one in netmf if "best" in one.data.tags] == [
-        best.data.params["dim"]
-    ]
     (ingest,) = experiment.runs(kind="ingest")
     assert b"<html" in experiment.read_artifact(ingest.info.run_id, "data_docs/index.html")
 

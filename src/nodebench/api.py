@@ -37,6 +37,7 @@ def similar(
     *,
     top: int = 10,
     new_links: bool = False,
+    side: str | None = None,
     params: Params = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -44,7 +45,8 @@ def similar(
 ) -> pd.DataFrame:
     """Columns `node`, `rank`, `neighbor`, `score`; every node if none is named."""
     chosen, read = queries.choose(method, params or {}), datasets.load(graph, **reading).dataset.graph
-    asked = queries.require_nodes(read, [nodes] if isinstance(nodes, str | int) else nodes)
+    asked = queries.require_nodes(read, [nodes] if isinstance(nodes, str | int) else nodes, side)
+    queries.require_answer(chosen, read, new_links=new_links)
     with queries.fitting(chosen, read, seed, threads) as fitted:
         return pd.DataFrame(queries.neighbors(fitted, read, asked, top, new_links=new_links))
 
@@ -61,6 +63,7 @@ def score(
 ) -> pd.DataFrame:
     """Columns `source`, `target`, `score`, in the order of `pairs`: a file, a DataFrame or pairs of ids."""
     chosen, read = queries.choose(method, params or {}), datasets.load(graph, **reading).dataset.graph
+    queries.require_answer(chosen, read, new_links=True)
     listed = pairs if isinstance(pairs, str | Path | pd.DataFrame) else pd.DataFrame(list(pairs), dtype=str)
     sources, targets = datasets.read_pairs(listed, read)
     with queries.fitting(chosen, read, seed, threads) as fitted:

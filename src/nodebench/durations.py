@@ -2,8 +2,8 @@
 
 import re
 
-UNITS = {"s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600}
-_PART = rf"(\d+(?:\.\d+)?)\s*({'|'.join(sorted(UNITS, key=len, reverse=True))})s?\s*"
+UNITS = {"s": 1, "m": 60, "h": 3600}
+_PART = r"(\d+(?:\.\d+)?)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)(?![a-z])\s*"
 
 
 def parse(text: str) -> float:
@@ -11,7 +11,7 @@ def parse(text: str) -> float:
     typed = text.strip().lower()
     if not re.fullmatch(f"(?:{_PART})+", typed):
         raise ValueError(f"write a time with its unit, such as 90s, 10m or 2h, not {text!r}")
-    return sum(float(amount) * UNITS[unit] for amount, unit in re.findall(_PART, typed))
+    return sum(float(amount) * UNITS[unit[0]] for amount, unit in re.findall(_PART, typed))
 
 
 def duration(seconds: float) -> str:

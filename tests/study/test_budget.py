@@ -53,7 +53,8 @@ def test_an_unclear_budget_is_refused(text):
         checked_options(budget=text)
 
 
-def test_leaders_are_searched_and_a_larger_budget_repeats_nothing(tracked, tmp_path):
+def test_leaders_are_searched_and_a_larger_budget_repeats_nothing(tracked, tmp_path, monkeypatch):
+    monkeypatch.setattr(search, "PATIENCE", 5)
     edges, labels = write_graph(tmp_path)
     good, poor = noisy_method(tmp_path, "good", 0.15), noisy_method(tmp_path, "poor", 9.0)
     slow = noisy_method(tmp_path, "slow", 0.15, estimate=1000)

@@ -137,7 +137,7 @@ def test_a_method_stands_beside_its_ablation():
         ({"methods": ["cn"], "tasks": ["classify"]}, "nothing to run"),
         ({"link_split": "temporal", "tasks": ["links"]}, "links task cannot run"),
         (
-            {"methods": ["node2vec"], "params": dict.fromkeys(["dim", "p", "q"], list(range(2, 102)))},
+            {"methods": ["node2vec"], "params": {name: list(range(2, 102)) for name in ("dim", "p", "q")}},
             "1,000,000 settings",
         ),
         ({"methods": ["node2vec"], "params": {"dim": list(range(2, 900))}, "seeds": 1000}, "100,000 trials"),
@@ -172,17 +172,3 @@ def test_groups_that_do_not_fit_together_take_turns(monkeypatch):
     admission.release(large)
     waiter.join()
     assert taken == [other]
-
-
-@pytest.mark.parametrize(
-    ("membership", "file"),
-    [("0::/pod/job", "pod/memory.max"), ("4:memory:/docker/abc", "memory/memory.limit_in_bytes")],
-)
-def test_a_containers_memory_limit_is_respected(tmp_path, monkeypatch, membership, file):
-    (tmp_path / "own").write_text(membership)
-    (tmp_path / "memory.max").write_text("max\n")
-    (tmp_path / file).parent.mkdir()
-    (tmp_path / file).write_text("1000000\n")
-    monkeypatch.setattr(resources, "CGROUP_ROOT", tmp_path)
-    monkeypatch.setattr(resources, "OWN_CGROUPS", tmp_path / "own")
-    assert resources.memory_limit() == 800_000

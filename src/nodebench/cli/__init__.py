@@ -23,7 +23,7 @@ app = Typer(
 
 for command in (
     *(studies.run, graphs.inspect, graphs.similar, graphs.score, classify.classify, graphs.embed),
-    *(servers.up, servers.down, servers.status, servers.backfill, studies.add),
+    *(servers.up, servers.down, servers.status, servers.backfill, servers.add_dags, studies.add),
     *(home.report, home.remove, home.gc, methods.methods),
     *(models.serve, models.export, studies.split, methods.check),
 ):

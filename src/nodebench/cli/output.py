@@ -20,21 +20,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def describe(summary: Mapping[str, Any]) -> str:
-    kinds = [
-        f"{'directed' if summary['directed'] else 'undirected'} ({summary['direction_from']})",
-        *(kind for kind in ("weighted", "bipartite") if summary[kind]),
-    ]
-    labels = (
-        f"{summary['labels']:,} labels on {summary['labelled_nodes']:,} nodes"
-        if summary["labels"]
-        else "no labels"
-    )
-    for field, name in (("features", "feature(s)"), ("node_splits", "node split(s)")):
-        if summary.get(field):
-            labels += f"; {summary[field]:,} {name}"
-    found = [f"{what.replace('_', ' ')}: {count:,}" for what, count in summary["cleaned"].items() if count]
-    lines = [f"{summary['nodes']:,} nodes, {summary['edges']:,} edges, {', '.join(kinds)}; {labels}"]
-    return "\n".join([*lines, *(f"  {line}" for line in (*found, *summary["notes"]))])
+    from nodebench import datasets
+
+    return "\n  ".join(datasets.describe(summary))
 
 
 def show_plan(preview: "Preview") -> None:

@@ -41,7 +41,7 @@ def run(
 
     options = studying.options()
     if dry_run:
-        output.show_plan(steps.preview(datasets.load(graph, **reading.given()), options, name))
+        output.show_plan(steps.preview(datasets.load(graph, name=name, **reading.given()), options, name))
         return
     request = local.submit(graph, reading.given(), options, name, accept_changes, started)
     output.say(f"{request.dataset}: {output.describe(versions.history(request.dataset)[-1].summary)}")

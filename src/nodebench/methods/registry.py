@@ -28,6 +28,7 @@ def _built_in() -> dict[str, list[str]]:
     return modules
 
 
+@cache
 def _installed() -> dict[str, Any]:
     from importlib.metadata import entry_points
 

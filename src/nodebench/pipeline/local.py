@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nodebench import datasets
 from nodebench.datasets import versions
 from nodebench.kernels import threads
 from nodebench.pipeline import Stage, history, in_order, steps
@@ -40,9 +39,7 @@ def submit(
 ) -> Request:
     """Check the options, then ingest the graph. A budget counts from `started`, which by default is now."""
     started, options = started or time.time(), prepare(options)
-    parts = (graph, reading.get("labels"), reading.get("features"))
-    in_files = all(isinstance(part, str | Path) for part in parts if part is not None)
-    source = versions.source_of(str(graph), **reading) if in_files else datasets.load(graph, **reading)
+    source = versions.source_of(graph, **reading)
     version = steps.ingest(source, name, accept_changes)
     return Request(dataset=version.name, digest=version.digest, options=options, started=started)
 

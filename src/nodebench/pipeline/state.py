@@ -109,7 +109,7 @@ class StudyState:
         with Supervisor() as supervisor:
             until = budget.defence_end(self.trial_log)
             Runner(self.trial_log, supervisor, self.costs, until=until).run_entries([entry])
-        (contest,) = assembly.contests([entry], self.trial_log, self.suite, partial=self._partial)
+        (contest,) = assembly.contests([entry], self.trial_log, self.suite)
         return trials[0], select(contest)[0]
 
     def _entry_of(self, verdict: Verdict) -> EntryPlan:

@@ -31,6 +31,7 @@ tasks:
   links:
     datasets: [usair, ns, pb, yeast, router]
     kinds: [connected]
+    metric: auc
     splits: 10
     methods:
       - {method: cn, grid: {}}

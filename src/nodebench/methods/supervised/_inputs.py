@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.graph import Graph, compact
-from nodebench.methods import registry, reuse
+from nodebench.methods import Method, registry, reuse
 from nodebench.methods.combined.roles import own_features, standardised
 from nodebench.methods.features._numbers import unit_sparse_rows
 from nodebench.methods.supervised._spreading import averaging
@@ -34,12 +34,14 @@ def structure(graph: Graph) -> np.ndarray:
     return reuse.shared("structure", graph, (), compute)
 
 
-def positions(graph: Graph) -> np.ndarray:
-    """Where in the graph a node lies: its NetMF vector, at length 1."""
+def embedding(graph: Graph, *, local: bool = False) -> Method:
+    """NetMF over walks of ten steps; or of one, which is `local` and is all that a large graph can afford."""
+    large = graph.node_count > SMALL_WINDOW_ABOVE
+    return registry.create("netmf", dim=POSITIONS // (1 + large), window=1 if large or local else 10)
 
-    def compute() -> np.ndarray:
-        large = graph.node_count > SMALL_WINDOW_ABOVE
-        netmf = registry.create("netmf", dim=POSITIONS // (1 + large), window=1 if large else 10)
-        return unit_rows(np.asarray(netmf.fit(graph, 0).vectors))
 
-    return reuse.shared("positions", graph, (), compute)
+def positions(graph: Graph, *, local: bool = False) -> np.ndarray:
+    """Where in the graph a node lies: its embedding, at length 1."""
+    method = embedding(graph, local=local)
+    name = "local positions" if local else "positions"
+    return reuse.shared(name, graph, (), lambda: unit_rows(np.asarray(method.fit(graph, 0).vectors)))

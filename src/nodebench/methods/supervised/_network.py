@@ -10,7 +10,7 @@ from pydantic import Field
 from nodebench.graph import Graph
 from nodebench.methods.contract import Range
 from nodebench.methods.features import encoded, encoded_width, encoding_seconds
-from nodebench.methods.supervised._inputs import POSITIONS, positions, structure
+from nodebench.methods.supervised._inputs import POSITIONS, embedding, positions, structure
 from nodebench.methods.supervised._supervised import (
     Chances,
     Examples,
@@ -121,9 +121,11 @@ class Network(ReadsFeatures):
 
     def seconds(self, graph: Graph) -> float:
         on_nodes = graph.node_count * (
-            1.2e-10 * (self._width(graph) + 2 * self.layers * self.dim) + 8e-9 * self.layers
+            1.2e-10 * (self._width(graph) + 2 * self.layers * self.dim) + 5e-9 * self.layers
         )
         on_edges = 2e-10 * self.edge_cost * self.layers * graph.adjacency.nnz
         epoch = self.dim * (on_nodes + on_edges) + 5e-4 * self.layers
         fits = 1 + (example_count(graph) < ENOUGH_TO_HOLD_OUT)
-        return fits * self.epochs * epoch + encoding_seconds(graph, text_model=self.text_model)
+        if self.has_features(graph):
+            return fits * self.epochs * epoch + encoding_seconds(graph, text_model=self.text_model)
+        return fits * self.epochs * epoch + embedding(graph).seconds(graph)

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from nodebench.graph import Graph, compact
 from nodebench.methods.features._numbers import unit_sparse_rows
-from nodebench.methods.supervised._inputs import adjacency_rows, positions, structure
+from nodebench.methods.supervised._inputs import SMALL_WINDOW_ABOVE, adjacency_rows, positions, structure
 from nodebench.methods.supervised._ridge import Inputs, Ridge, sparse_ridge_scores
 from nodebench.methods.supervised._spreading import averaging, diffused, normalised, times, with_loops
 from nodebench.methods.supervised._supervised import Examples
@@ -120,6 +120,8 @@ def _self_taught(first: Ridge, features: np.ndarray, examples: Examples) -> np.n
 
 def from_edges(graph: Graph, examples: Examples) -> Iterator[Opinion]:
     yield _learnt(nearness(positions(graph)), examples, trusted=graph.features is None)
+    if graph.node_count <= SMALL_WINDOW_ABOVE:
+        yield _learnt(nearness(positions(graph, local=True)), examples)
     yield _learnt(nearness(structure(graph), landmarks=LANDMARKS // 3), examples)
     # The second kind of row holds the node itself too, and counts a hub for less.
     damped = with_loops(graph.simple) @ sparse.diags_array((graph.degrees + 1.0) ** -0.25)

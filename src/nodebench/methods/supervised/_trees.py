@@ -1,4 +1,4 @@
-"""Boosted trees, by LightGBM."""
+"""Boosted trees by LightGBM, and a forest by scikit-learn."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
@@ -66,7 +66,7 @@ def tree_scores(columns: np.ndarray, examples: Examples, seed: int) -> np.ndarra
         [part[used] for part in examples.parts(4 if len(used) <= MANY_ROWS else 2)],
     )
     shares = examples.shares.clip(1e-6, 1 - 1e-6)
-    scores = np.tile(np.log(shares / (1 - shares)), (examples.node_count, 1))
+    scores = np.tile(np.log(shares / (1 - shares)), (examples.node_count, 1)).astype(np.float32)
     commonest = np.argsort(-examples.shares, kind="stable")[:OWN_MODELS]
     for label in [1] if examples.binary else commonest[examples.shares[commonest] * len(used) >= 20]:
         start = scores[nodes, label]
@@ -86,3 +86,21 @@ def tree_scores(columns: np.ndarray, examples: Examples, seed: int) -> np.ndarra
     if examples.binary:
         scores[:, 0] = -scores[:, 1]
     return -np.logaddexp(0, -scores) if examples.exclusive else scores
+
+
+def suits_a_forest(examples: Examples) -> bool:
+    """A forest finds interactions among examples too few for boosting. Its cost grows with the labels."""
+    return 30 <= len(examples) <= 3000 and 2 <= examples.label_count <= 100
+
+
+def forest_scores(columns: np.ndarray, examples: Examples, seed: int) -> np.ndarray:
+    """Each label's share by extremely randomised trees. An example is scored by the trees that did not draw it."""
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    forest = ExtraTreesRegressor(
+        100, min_samples_leaf=3, max_features=0.2, bootstrap=True, oob_score=True, random_state=seed % 2**32
+    )
+    forest.fit(columns[examples.nodes], examples.truth)
+    scores = np.vstack([forest.predict(columns[block]) for block in in_blocks(len(columns))])
+    scores[examples.nodes] = forest.oob_prediction_
+    return scores.astype(np.float32)

@@ -13,7 +13,7 @@ from nodebench.methods.contract import Range
 from nodebench.methods.features import encoded, encoded_width, encoding_seconds
 from nodebench.methods.supervised import _opinions
 from nodebench.methods.supervised._boosting import Booster, telling_columns
-from nodebench.methods.supervised._inputs import structure
+from nodebench.methods.supervised._inputs import embedding, positions, structure
 from nodebench.methods.supervised._network import DEEP, Network
 from nodebench.methods.supervised._opinions import LANDMARKS, Opinion, Surroundings
 from nodebench.methods.supervised._ridge import MAX_EXAMPLES
@@ -24,7 +24,7 @@ from nodebench.methods.supervised._supervised import (
     example_count,
     label_count,
 )
-from nodebench.methods.supervised._trees import LEAST_EXAMPLES, tree_scores
+from nodebench.methods.supervised._trees import LEAST_EXAMPLES, forest_scores, suits_a_forest, tree_scores
 from nodebench.methods.supervised._weighing import Weighing, as_chances
 
 DOUBT = 100
@@ -48,7 +48,7 @@ class Stack(ReadsFeatures):
     citation = "After Wolpert, Stacked Generalization, Neural Networks 1992"
     uses_weights = True
     stochastic = True
-    preloads = ("scipy.optimize", "scipy.linalg", "lightgbm")
+    preloads = ("scipy.optimize", "scipy.linalg", "lightgbm", "sklearn.ensemble")
     ranges = {
         "learning_rate": Range(0.03, 0.3, log=True),
         "leaves": Range(4, 64, log=True),
@@ -91,27 +91,36 @@ class Stack(ReadsFeatures):
 
     def _first_level(self, graph: Graph, examples: Examples, seed: int) -> tuple[list[Opinion], np.ndarray]:
         """The opinions, and the traits of each node that the last trees see too."""
-        opinions: list[Opinion] = []
-        traits = []
+        opinions, traits = self._from_features(graph, examples, seed) if graph.features else ([], [])
+        nearby = []
         if self.edges:
-            opinions += [
-                *_opinions.from_edges(graph, examples),
-                *_opinions.from_known_labels(graph, examples),
-            ]
+            nearby = list(_opinions.from_known_labels(graph, examples))
+            opinions += [*_opinions.from_edges(graph, examples), *nearby]
             traits.append(structure(graph))
-        if graph.features is None:
-            return opinions, np.hstack(traits)
+        if suits_a_forest(examples) and self.trees:
+            columns = [*traits, *(opinion.scores for opinion in nearby if opinion.for_trees)]
+            if self.edges:
+                columns += [positions(graph, local=local)[:, :32] for local in (False, True)]
+            trusted = len(examples) >= LEAST_EXAMPLES or graph.features is None
+            opinions.append(Opinion(forest_scores(np.hstack(columns), examples, seed), trusted))
+        return opinions, np.hstack(traits)
+
+    def _from_features(
+        self, graph: Graph, examples: Examples, seed: int
+    ) -> tuple[list[Opinion], list[np.ndarray]]:
+        assert graph.features is not None
         read = encoded(graph, text_model=self.text_model)
-        opinions += _opinions.from_features(read.matrix, examples)
+        opinions = list(_opinions.from_features(read.matrix, examples))
+        traits = [telling_columns(read.matrix, examples, 32)]
+        if len(read.encoder.plain) and len(examples) >= LEAST_EXAMPLES and self.trees:
+            plain = telling_columns(read.matrix[:, read.encoder.plain], examples, 128)
+            opinions.append(Opinion(tree_scores(plain, examples, seed), trusted=True))
         if self.edges:
             key = (graph.features.digest, self.text_model)
             around = reuse.shared("surroundings", graph, key, lambda: Surroundings.of(graph, read.matrix))
             opinions += _opinions.from_surroundings(graph, around, examples)
             traits += [telling_columns(means, examples, 16) for means in (around.near, around.far)]
-        if len(read.encoder.plain) and len(examples) >= LEAST_EXAMPLES and self.trees:
-            plain = telling_columns(read.matrix[:, read.encoder.plain], examples, 128)
-            opinions.append(Opinion(tree_scores(plain, examples, seed), trusted=True))
-        return opinions, np.hstack([*traits, telling_columns(read.matrix, examples, 32)])
+        return opinions, traits
 
     def _network(self) -> Network | None:
         if self.network == "none" or not self.edges:
@@ -131,15 +140,22 @@ class Stack(ReadsFeatures):
             + own
             + 400 * width**2
             + (200 << 20)
-            + (network.memory(graph) if network else 0)
+            + max(embedding(graph).memory(graph) * self.edges, network.memory(graph) if network else 0)
         )
 
     def seconds(self, graph: Graph) -> float:
-        labels, network = max(16, label_count(graph)), self._network()
-        on_nodes = 1e-4 * graph.node_count + 2e-4 * min(example_count(graph), MAX_EXAMPLES)
-        on_edges = 1e-7 * labels * (graph.adjacency.nnz + 10 * graph.node_count) * self.edges
+        nodes, labels, network = graph.node_count, max(16, label_count(graph)), self._network()
+        kernels = 3 * self.edges + (1 + 2 * self.edges) * self.has_features(graph)
+        per_kernel = (
+            0.2 * min(1, nodes / LANDMARKS) ** 3
+            + 1e-5 * nodes
+            + 3e-5 * min(example_count(graph), MAX_EXAMPLES)
+        )
+        trees = 0.3 + 4e-6 * labels * min(nodes, 20_000) + 3e-5 * nodes
+        on_edges = 4e-8 * labels * (graph.adjacency.nnz + 10 * nodes) + embedding(graph).seconds(graph)
         reading = encoding_seconds(graph, text_model=self.text_model) * self.features
-        return 0.3 + on_nodes + on_edges + reading + (NETWORKS * network.seconds(graph) if network else 0)
+        training = NETWORKS * network.seconds(graph) if network else 0
+        return kernels * per_kernel + trees + on_edges * self.edges + reading + training
 
 
 def _from_network(network: Network, graph: Graph, examples: Examples, seed: int) -> Opinion:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from nodebench.study.plan.costs import Costs
-from nodebench.study.plan.trial import EntryPlan, Trial
+from nodebench.study.plan.suite import ALWAYS
+from nodebench.study.plan.trial import EntryPlan
 
 FAVOUR = 4
 """A further setting of an entry that has a `worth` goes before other trials that are up to this much cheaper."""
@@ -19,41 +21,48 @@ class Trimmed:
 
 
 def assured_seconds(entries: Sequence[EntryPlan], costs: Costs) -> float:
-    """The most that entries can cost by their `worth`, whatever the allowance."""
+    """The most that the first settings of these entries can cost by their `worth`."""
     return sum(min(costs.with_retests(entry.by_setting()[0]), entry.worth) for entry in entries)
+
+
+def _seconds_by_setting(entry: EntryPlan, costs: Costs, stored_fits: set[str]) -> list[float]:
+    first, *others = entry.nearest_first()
+    paid = set(stored_fits)
+    return [costs.with_retests(first, paid), *(costs.total(trials, paid) for trials in others)]
+
+
+def _assured_count(entry: EntryPlan, seconds: list[float]) -> int:
+    return 1 if entry.worth == ALWAYS else sum(total <= entry.worth for total in accumulate(seconds))
 
 
 def trim(
     entries: Sequence[EntryPlan], allowance: float, costs: Costs, stored_fits: set[str], whole: set[str]
 ) -> Trimmed:
-    """Keep what is assured, and then the cheapest settings. The entries labelled `whole` keep their grids."""
-    settings = [entry.by_setting() for entry in entries]
-    first_seconds = [costs.with_retests(grid[0], set(stored_fits)) for grid in settings]
-    kept: list[list[list[Trial]]] = [[] for _ in entries]
-    offers = []
-    for number, (entry, grid) in enumerate(zip(entries, settings, strict=True)):
-        if first_seconds[number] <= entry.worth:
-            kept[number] = grid[: len(grid) if entry.label in whole else 1]
-        # An entry's offers never get cheaper, so that its settings are taken in the grid's order.
-        priority = 0.0
-        for position in range(len(kept[number]), len(grid)):
-            seconds = costs.total(grid[position], set(stored_fits)) if position else first_seconds[number]
-            priority += seconds / (FAVOUR if entry.worth else 1)
-            offers.append((priority, number, position, seconds))
+    """Keep what each entry's `worth` pays for, and then the cheapest settings, while the allowance lasts.
 
-    for _, number, position, seconds in sorted(offers):
-        if seconds <= allowance and position == len(kept[number]):
-            allowance -= seconds
-            kept[number].append(settings[number][position])
+    An entry whose label is in `whole` keeps all its settings or none.
+    """
+    seconds = [_seconds_by_setting(entry, costs, stored_fits) for entry in entries]
+    counts = [_assured_count(entry, own) for entry, own in zip(entries, seconds, strict=True)]
+    offers = [
+        (total / (FAVOUR if entry.worth else 1), number, position)
+        for number, entry in enumerate(entries)
+        for position, total in enumerate(accumulate(seconds[number][counts[number] :]), counts[number])
+    ]
+    for _, number, position in sorted(offers):
+        if position == counts[number] and seconds[number][position] <= allowance:
+            allowance -= seconds[number][position]
+            counts[number] += 1
 
     trimmed = Trimmed()
-    for entry, grid, taken, seconds in zip(entries, settings, kept, first_seconds, strict=True):
-        trials = [trial for setting in taken for trial in setting]
-        costs.total(trials, stored_fits)
-        if not taken:
-            trimmed.left_out[entry.label] = seconds
+    for entry, own, count in zip(entries, seconds, counts, strict=True):
+        if not count:
+            trimmed.left_out[entry.label] = own[0]
             continue
-        trimmed.entries.append(entry.holding(trials))
-        if len(taken) < len(grid):
+        if count < len(own) and entry.label not in whole:
+            kept = [trials[0].params for trials in entry.nearest_first()[:count]]
+            entry = entry.holding(trial for trial in entry.trials if trial.params in kept)
             trimmed.fewer_settings.append(entry.label)
+        costs.total(entry.trials, stored_fits)
+        trimmed.entries.append(entry)
     return trimmed

@@ -142,12 +142,8 @@ class _Planner:
         for name, protocols in contests.items():
             self.result.contests[task.name, name] = self._contest_plan(protocols, repeats.seeds)
             self.result.notes += protocols[0].notes(self.dataset)
-        if repeats != wanted:
-            sample = f", on at most {repeats.design.sample:,} {task.cases}" if repeats.design.sample else ""
-            self.result.notes.append(
-                f"To save time, {task.name} has {repeats.seeds} seed(s) and at most "
-                f"{repeats.design.splits} split(s){sample}."
-            )
+        if savings := list(self._savings(task, wanted, repeats)):
+            self.result.notes.append(f"To save time, {task.name} has only {' and '.join(savings)}.")
         # With a budget, the clock decides what is left out.
         if self.suite.allowance is None or self.options.budget:
             return planned
@@ -174,6 +170,15 @@ class _Planner:
                 break
             repeats = smaller
         return repeats
+
+    def _savings(self, task: Task, wanted: _Repeats, repeats: _Repeats) -> Iterator[str]:
+        with_fewer_splits = replace(wanted.design, splits=repeats.design.splits)
+        if task.protocols(self.dataset, with_fewer_splits) != task.protocols(self.dataset, wanted.design):
+            yield f"{repeats.design.splits} split(s)"
+        if repeats.seeds != wanted.seeds:
+            yield f"{repeats.seeds} seed(s)"
+        if repeats.design.sample != wanted.design.sample:
+            yield f"a sample of {repeats.design.sample:,} {task.cases}"
 
     def _trimmed(
         self, task: Task, planned: list[EntryPlan], seconds: float, swept: set[str]

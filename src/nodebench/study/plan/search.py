@@ -27,10 +27,9 @@ def room(entry: EntryPlan) -> int:
 def next_settings(entry: EntryPlan, tried: Tried, seed: int) -> Iterator[Params]:
     """Untried settings, the most promising first."""
     done = [params for params, _ in tried]
-    grid = [trials[0].params for trials in entry.by_setting()]
-    nearest = sorted(grid, key=lambda params: sum(params[name] != grid[0][name] for name in params))
+    grid = [trials[0].params for trials in entry.nearest_first()]
     yield from (
-        params for params in nearest[: STARTING_POINTS if entry.searchable else None] if params not in done
+        params for params in grid[: STARTING_POINTS if entry.searchable else None] if params not in done
     )
 
     since_best = len(tried) - 1 - max(range(len(tried)), key=lambda index: tried[index][1], default=0)

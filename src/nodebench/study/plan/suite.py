@@ -44,7 +44,7 @@ class Entry(Strict):
     worth: Annotated[float, BeforeValidator(lambda value: ALWAYS if value == "any" else value)] = Field(
         0, ge=0
     )
-    """Its first setting runs, whatever the suite's allowance, if that is estimated at no more than these seconds."""
+    """The estimated seconds that it may take beside the suite's allowance. `any` assures its first setting."""
     above_nodes: int = 0
     max_nodes: int | None = None
     max_edges: int | None = None

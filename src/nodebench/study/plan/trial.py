@@ -139,6 +139,13 @@ class EntryPlan(Strict):
             settings.setdefault(digest(trial.params), []).append(trial)
         return list(settings.values())
 
+    def nearest_first(self) -> list[list[Trial]]:
+        """The same, but those first that differ from the first setting in the fewest parameters."""
+        first = self.trials[0].params
+        return sorted(
+            self.by_setting(), key=lambda trials: sum(trials[0].params[name] != first[name] for name in first)
+        )
+
     def at(self, params: dict[str, Any]) -> list[Trial]:
         """The trials of any setting, on the grid or off it."""
         return [trial.model_copy(update={"params": params}) for trial in self.by_setting()[0]]

@@ -1,5 +1,5 @@
-# A near-best method in minutes, on any graph. An entry with a `worth` always runs at its first setting, if that is
-# estimated at no more than so many seconds. The cheapest of all other settings follow, until the allowance is spent.
+# A near-best method in minutes, on any graph. An entry with a `worth` runs as many settings as are estimated to fit in
+# that many seconds (`any`: at least one). The cheapest of all other settings follow, until the allowance is spent.
 seeds: 2
 allowance: 45
 methods:
@@ -7,10 +7,10 @@ methods:
   - {method: majority, worth: any}
   - {method: degree, worth: any}
   - {method: recent, worth: any}
-  - {method: cn, worth: 15}
+  - cn
   - jaccard
   - aa
-  - {method: ra, worth: 30}
+  - {method: ra, worth: 15}
   - {method: pa, tasks: [links]}
   - {method: lp, tasks: [links], grid: {}}
   - {method: simrank-star, tasks: [similarity]}
@@ -44,7 +44,7 @@ methods:
   - method: sage
     label: sage (deep)
     only: features
-    worth: 120
+    worth: 300
     grid: {}
     params: {layers: 10, dim: 32, norm: batch, residual: true, dropout: 0, shown_labels: 0.7, epochs: 300, learning_rate: 0.02, penalty: 0.5}
   - {method: roles, grid: {depth: [2, 0], embedding: [none, netmf]}}

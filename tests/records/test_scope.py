@@ -25,7 +25,7 @@ def judged():
 def record(study_id="a1", fields=None, **options):
     whole = prepare(Options(suite=options.pop("suite", "quick"))).model_dump(mode="json") | options
     suite = whole["suite"]
-    about = {"suite": suite["name"], "shipped_suite": True, "paper": suite["paper"], "tasks": ["similarity"]}
+    about = {"suite": suite["name"], "shipped_suite": True, "paper": suite["paper"]}
     place = {"id": study_id, "folder": f"reports/clubs/{study_id}"}
     return judged().model_copy(update={"request": {"options": whole}} | about | place | (fields or {}))
 

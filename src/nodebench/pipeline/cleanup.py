@@ -74,7 +74,10 @@ def removal(name: str, *, with_models: bool = False) -> Iterator[Cleanup]:
             _stored("report files", open_store().keys(f"{archive.ROOT}/{name}")),
             _stored("fits", _fit_keys(archive.studies(name)) - _fit_keys(_studies(others))),
             _stored("uploaded files", _uploads([name]) - _uploads(others)),
-            _stored("Airflow's plans and settings", open_store().keys(f"airflow/{name}")),
+            _stored(
+                "Airflow's plans and settings",
+                [*open_store().keys(f"airflow/{name}"), f"airflow-turns/{name}.json"],
+            ),
             # Last, so that a removal that was interrupted can be repeated.
             Item(registration.what, registration.count, registration.size, partial(versions.remove, name)),
         ]

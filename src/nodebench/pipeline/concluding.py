@@ -54,7 +54,6 @@ def _draft(state: StudyState, publications: list[Publication], cut_short: bool) 
         lambda verdict: state.winning_trial(verdict).kind().summary(),
         request=state.request.model_dump(mode="json"),
         shipped_suite=state.suite.name in suite.shipped() and state.suite == suite.load(state.suite.name),
-        tasks=list(dict.fromkeys(entry.task for entry in state.plan.entries)),
         paper=state.suite.paper,
         publications=publications,
         failures=list(dict.fromkeys(failures)),

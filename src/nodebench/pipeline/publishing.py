@@ -1,8 +1,10 @@
 """Registering each task's winner, and deciding whether it becomes the champion."""
 
 import json
+import time
 from dataclasses import dataclass
 
+from nodebench import tasks
 from nodebench.datasets import versions
 from nodebench.digests import digest
 from nodebench.errors import NodebenchError
@@ -11,10 +13,14 @@ from nodebench.serving import packaging
 from nodebench.study.judge.entry_result import EntryResult
 from nodebench.study.judge.verdict import Verdict, leading, not_worse
 from nodebench.study.plan import attachments
+from nodebench.study.plan.request import Request
 from nodebench.study.plan.trial import Trial
 from nodebench.study.records.record import Publication, StudyRecord
 from nodebench.tracking import client, models
 from nodebench.tracking.models import Published
+
+REPORT_SECONDS = 10
+"""Kept back from a budget for the record and the report."""
 
 
 def publications(state: StudyState) -> list[Publication]:
@@ -41,6 +47,12 @@ def is_older(dataset: str, first: str, second: str) -> bool:
     """Whether the first of two versions was last seen before the second."""
     places = {version.digest: place for place, version in enumerate(versions.history(dataset))}
     return first in places and second in places and places[first] < places[second]
+
+
+def _list_seconds(request: Request) -> float:
+    """What a model may spend on storing its lists: under a budget, one task's share of the time left."""
+    share = (request.deadline - time.time() - REPORT_SECONDS) / len(tasks.names())
+    return min(packaging.LIST_SECONDS, max(0.0, share))
 
 
 @dataclass
@@ -137,7 +149,13 @@ class _Succession:
         version = state.request.digest
         key = digest(trial.fit_key(state.dataset.graph), version, verdict.task, packaging.FORMAT)
         published = models.find(self.name, key) or packaging.register(
-            state.trial_log.experiment, self.name, trial, state.dataset, key=key, dataset_digest=version
+            state.trial_log.experiment,
+            self.name,
+            trial,
+            state.dataset,
+            key=key,
+            dataset_digest=version,
+            list_seconds=_list_seconds(state.request),
         )
         scores = {
             "metric": verdict.metric,

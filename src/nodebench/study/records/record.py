@@ -114,8 +114,6 @@ class StudyRecord(Stored):
     """Plain JSON, so that the record opens whatever becomes of the options."""
     shipped_suite: bool = False
     paper: bool = False
-    tasks: list[str] = []
-    """Those that were planned. One that a budget did not reach has no verdict."""
     verdicts: list[VerdictRecord]
     publications: list[Publication] = []
     warnings: list[str] = []

@@ -58,8 +58,9 @@ def _narrowing(ours: Options, theirs: Options, decided: list[str]) -> str:
 
 
 def _lost_verdicts(study: StudyRecord, main: StudyRecord) -> str:
-    """A task that the data no longer support is not planned, and is no loss."""
-    lost = [task for task in main.decisive if task in study.tasks and task not in study.decisive]
+    """A task that the data no longer support has no verdict at all, and is no loss."""
+    tried = {verdict.task for verdict in study.verdicts}
+    lost = [task for task in main.decisive if task in tried and task not in study.decisive]
     return f"it has no result for {_some(lost)}" if lost else ""
 
 

@@ -3,15 +3,18 @@
 The trials go to NODEBENCH_HOME, so they can be seen in MLflow, and a second run repeats none.
 """
 
+import argparse
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import mean
 
 import nodebench
 from benchmarks.harness import print_table, with_interval
-from nodebench.pipeline import steps
+from nodebench.api import Result
+from nodebench.pipeline.state import StudyState
 from nodebench.study.judge.results import Status
 from nodebench.study.judge.verdict import Verdict, compare
+from nodebench.study.plan.request import Request
 
 LINK_GRAPHS = ("usair", "ns", "pb", "yeast", "router")
 LABELLED_GRAPHS = ("brazil", "europe")
@@ -29,7 +32,7 @@ POINTS = {"scale": 100, "digits": 1}
 
 
 def mlnp_against_the_indices(dataset: str) -> list[object]:
-    (verdict,) = nodebench.run(dataset, suite="paper").verdicts
+    (verdict,) = nodebench.run(dataset, suite="paper", publish=False).verdicts
     mlnp = next(entry for entry in verdict.ranked if entry.method == "mlnp")
     rival = next(entry for entry in verdict.ranked if entry is not mlnp)
     margin = with_interval(compare(mlnp, rival), scale=100, digits=2)
@@ -57,9 +60,8 @@ def mtgae_against_the_others(dataset: str, verdicts: list[Verdict]) -> Iterator[
         ]
 
 
-def last_losses(dataset: str) -> Iterator[list[object]]:
-    report = next(one for one in steps.reports() if (one.dataset, one.suite) == (dataset, "paper"))
-    entries = steps.load_study(report.request).contests[0].entries
+def last_losses(dataset: str, result: Result) -> Iterator[list[object]]:
+    entries = StudyState(Request(**result.record.request)).study.contests[0].entries
     by_setting = defaultdict(list)
     for trial in entries["mtgae"] + entries["mtgae (sgd, tuned)"]:
         by_setting[trial.params["optimizer"], trial.params["rate"]].append(trial.outcome)
@@ -70,13 +72,21 @@ def last_losses(dataset: str) -> Iterator[list[object]]:
 
 
 def main() -> None:
-    header = ["graph", "MLNP's AUC", "best other index", "its AUC", "MLNP's margin"]
-    print_table(header, map(mlnp_against_the_indices, LINK_GRAPHS))
-    studies = {dataset: nodebench.run(dataset, suite="paper").verdicts for dataset in LABELLED_GRAPHS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--without-links", action="store_true", help="leave out the claims on MLNP")
+    if not parser.parse_args().without_links:
+        header = ["graph", "MLNP's AUC", "best other index", "its AUC", "MLNP's margin"]
+        print_table(header, map(mlnp_against_the_indices, LINK_GRAPHS))
+    studies = {
+        dataset: nodebench.run(dataset, suite="paper", publish=False, threads=1)
+        for dataset in LABELLED_GRAPHS
+    }
     header = ["graph", "MTGAE against", "micro-F1 at 80%", "margin at 80%", "mean over the shares"]
-    rows = (row for study in studies.items() for row in mtgae_against_the_others(*study))
+    rows = (
+        row for name, result in studies.items() for row in mtgae_against_the_others(name, result.verdicts)
+    )
     print_table([*header, "shares clearly ahead and behind"], rows)
-    rows = (row for dataset in LABELLED_GRAPHS for row in last_losses(dataset))
+    rows = (row for study in studies.items() for row in last_losses(*study))
     print_table(["graph", "optimiser", "rate", "last loss: mean (range over seeds)", "diverged"], rows)
 
 

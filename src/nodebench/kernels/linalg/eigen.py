@@ -107,6 +107,3 @@ def highest(matrix: sparse.csr_array, known: sparse.csr_array, count: int, rng: 
         if residuals[:count].max() < TOLERANCE * (1 - cut):
             break
     return values[:count], np.ascontiguousarray(vectors[:, :count])
-
-
-_orthonormal, _ritz = orthonormal, ritz

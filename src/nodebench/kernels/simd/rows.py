@@ -8,18 +8,14 @@ from functools import reduce
 import numpy as np
 from numba import types
 
-from nodebench.kernels.simd.emitter import INDEX as INDEX
 from nodebench.kernels.simd.emitter import (
     INT32,
     LINE,
-    REGISTER_FLOATS,
     Emitter,
     Value,
     aligned_zeros,
     emitted,
 )
-
-LANES = REGISTER_FLOATS  # for kernels.pairs.topk
 
 
 def padded(dim: int) -> int:

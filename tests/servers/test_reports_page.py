@@ -43,7 +43,7 @@ def test_from_upload_to_verdict_and_from_a_bad_row_to_its_validation_page(visit,
     edges, labels = write_graph(tmp_path, "<i>my graph")
     page = visit("/plugin/reports")
     inside(page).get_by_role("link", name="Upload a graph").click()
-    inside(page).get_by_text("up to 2 GB").wait_for()
+    inside(page).get_by_text("up to 4 GB").wait_for()
     upload(page, "uploaded", source=edges, labels=labels)
     inside(page).get_by_role("heading", name="What was read").wait_for()
     assert "90" in inside(page).locator("#summary").inner_text()

@@ -11,7 +11,7 @@ from airflow.sdk.configuration import conf
 from airflow.sdk.exceptions import AirflowFailException, AirflowRescheduleException, AirflowSkipException
 
 from nodebench import settings
-from nodebench.airflow import forms, jobs
+from nodebench.airflow import forms, jobs, uploads
 from nodebench.errors import NodebenchError
 
 DATASETS = Asset("nodebench_datasets")
@@ -49,7 +49,7 @@ class Step(PythonOperator):
         except (AirflowSkipException, AirflowRescheduleException):
             raise
         except NodebenchError as error:
-            reason = _explain(str(error), context, final=True)
+            reason = _explain(uploads.by_their_names(str(error)), context, final=True)
         except Exception as error:
             _explain(f"{type(error).__name__}: {error}", context, final=this.try_number > this.max_tries)
             raise

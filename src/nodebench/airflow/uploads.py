@@ -11,6 +11,10 @@ from nodebench.store import open_store
 LONGEST_NAME = 60
 
 
+def _store() -> str:
+    return jobs.absolute(settings.store_location()).rstrip("/")
+
+
 def _content(file: Path) -> str:
     with file.open("rb") as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest()
@@ -27,7 +31,7 @@ def _stored(name: str, files: dict[str, Path]) -> str:
     for ending, file in files.items():
         if not store.exists(key + ending):
             store.write_file(key + ending, file)
-    return f"{jobs.absolute(settings.store_location()).rstrip('/')}/{key}"
+    return f"{_store()}/{key}"
 
 
 def keep(file: Path, name: str) -> str:
@@ -37,3 +41,8 @@ def keep(file: Path, name: str) -> str:
 
 def keep_folder(folder: Path, files: list[Path]) -> str:
     return _stored(folder.name, {f"/{file.relative_to(folder).as_posix()}": file for file in files})
+
+
+def by_their_names(message: str) -> str:
+    """A message about uploads, without the store's folders that their owner never chose."""
+    return re.sub(rf"{re.escape(_store())}/uploads/[0-9a-f]+/", "", message)

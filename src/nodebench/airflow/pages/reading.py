@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
 from nodebench import settings
-from nodebench.airflow import forms
+from nodebench.airflow import forms, uploads
 from nodebench.airflow.pages import access
 from nodebench.airflow.pages.responses import FILES, own_page, sandboxed
 from nodebench.store import open_store
@@ -42,7 +42,7 @@ def _state(name: str) -> dict[str, Any]:
         "name": name,
         "main": main,
         "stale": stale,
-        "reason": stale and forms.naming_fields(stale.reason),
+        "reason": stale and forms.naming_fields(uploads.by_their_names(stale.reason)),
         "docs_key": (stale and stale.docs_key) or (latest and latest.docs_key),
     }
 

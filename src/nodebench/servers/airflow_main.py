@@ -38,21 +38,33 @@ CONFIGURATION = {
     "DAG_PROCESSOR__PRINT_STATS_INTERVAL": "0",
 }
 
-# Tasks are forked from the scheduler or the Celery worker, so what it imports once costs them nothing.
-# Nodebench's own methods stay out: one that was added or edited needs no restart.
+# Tasks are forked from the scheduler or the Celery worker, and trials from their tasks, so what it imports
+# once costs them nothing. Nodebench's own code stays out: a method that was added or edited needs no restart.
 INHERITED_BY_TASKS = (
     "airflow.providers.standard.operators.empty",
     "airflow.providers.standard.operators.python",
     "filelock",
     "great_expectations",
     "jinja2",
-    "mlflow",
-    "numba",
+    "mlflow.pyfunc",
     "pandas",
     "pyarrow.parquet",
-    "scipy.sparse",
+    "scipy.optimize",
+    "scipy.sparse.csgraph",
     "scipy.special",
 )
+
+
+def _load_what_tasks_inherit() -> None:
+    from airflow.plugins_manager import ensure_plugins_loaded
+    from numba.core.registry import cpu_target
+
+    ensure_plugins_loaded()
+    for module in INHERITED_BY_TASKS:
+        importlib.import_module(module)
+    # Numba would fill these registries before the first kernel of every trial's process.
+    cpu_target.typing_context.refresh()
+    cpu_target.target_context.refresh()
 
 
 def _write_password(password: str) -> None:
@@ -71,11 +83,7 @@ def main() -> None:
     from airflow.__main__ import main as airflow
 
     if sys.argv[1:2] == ["scheduler"] or sys.argv[1:3] == ["celery", "worker"]:
-        from airflow.plugins_manager import ensure_plugins_loaded
-
-        ensure_plugins_loaded()
-        for module in INHERITED_BY_TASKS:
-            importlib.import_module(module)
+        _load_what_tasks_inherit()
     sys.argv[0] = "airflow"
     airflow()
 

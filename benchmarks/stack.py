@@ -7,14 +7,14 @@ from nodebench import datasets
 from nodebench.graph import Dataset
 from nodebench.kernels import threads
 from nodebench.methods.combined.stack import Stack
-from nodebench.tasks.links.protocol import Links
+from nodebench.tasks.links.paper import PaperLinks
 
-TARGETS = {"usair": 98.7, "ns": 99.2, "pb": 96.0, "yeast": 98.6, "router": 97.9}
+TARGETS = {"usair": 98.74, "ns": 98.99, "pb": 96.02, "yeast": 98.45, "router": 97.81}
 
 
 def run_split(dataset: Dataset, repeat: int) -> tuple[float, float]:
     """AUC x 100, and the seconds to fit and score."""
-    protocol = Links(kind="given", repeat=repeat, part="test")
+    protocol = PaperLinks(kind="given", repeat=repeat)
     graph = protocol.training_graph(dataset)
     seconds, table = timed(lambda: protocol.evaluate(dataset, Stack().fit(graph, 0)))
     return 100 * protocol.summarise(table)["test"]["auc"], seconds

@@ -11,6 +11,7 @@ from nodebench.kernels import threads
 from nodebench.kernels.pairs.topk import keep_largest
 from nodebench.methods import checks, registry
 from nodebench.methods.contract import dense
+from nodebench.methods.newcomer import Newcomer
 from nodebench.methods.ranking import top_neighbors
 from nodebench.methods.recommenders._spectrum import normalised, singular_triples
 
@@ -166,6 +167,17 @@ def test_lists_stay_within_a_taste_on_either_side(name):
         best = top_neighbors(fitted, graph, nodes, 1, new_links=new_links)[0][:, 0]
         assert (graph.is_item[best] == graph.is_item ^ new_links).all()
         assert (taste[best] == taste).mean() > 0.95
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_newcomer_gets_the_scores_of_a_user_with_the_same_items(name):
+    table = tastes()
+    graph, users, items = user_item_graph(table)
+    fitted = registry.create(name, **({"dim": 3, "iterations": 60} if name == "als" else {})).fit(graph, 0)
+    twin = Newcomer(items[table[0] > 0], False, None, users[:1], np.ones(1))
+    np.testing.assert_allclose(
+        fitted.newcomer(twin, "new_links"), dense(fitted.link_rows(users[:1]))[0], atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("directed", [False, True])

@@ -22,6 +22,7 @@ SPECTRUM_ROUNDS = 2
 # Added to each degree, so that small components and dangling chains do not take up the leading vectors.
 EXTRA_DEGREE = 2
 SMOOTHING_ROUNDS = 2
+HUB_POWER = 0.6
 
 
 class Lists(NamedTuple):
@@ -86,6 +87,16 @@ class Describer:
 
     def described(self, lists: Lists) -> np.ndarray:
         return self._completed(lists, self._gather(lists, choose=False, rows=len(lists.targets)))
+
+    def short_walks(self, neighbors: np.ndarray) -> np.ndarray:
+        """Each node's walks of two and three steps from a node with these neighbours, with hubs counting less."""
+        degrees = np.maximum(self.links.degrees, 1)
+        two = degrees[neighbors] ** -HUB_POWER @ self.adjacency[neighbors]
+        peers = np.flatnonzero(two)
+        three = (
+            (two[peers] * degrees[peers] ** -HUB_POWER) @ self.adjacency[peers] / degrees ** (HUB_POWER / 2)
+        )
+        return three if self.links.two_sided else two / max(two.max(), 1e-9) + three / max(three.max(), 1e-9)
 
     def is_open(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Whether each pair is of two nodes that have no link yet, either way."""

@@ -10,8 +10,9 @@ from scipy import sparse
 from nodebench.graph import Events, Graph, compact
 
 HIDDEN_SHARE = 0.1
-TIME_STEP = 0.05
-MOST_FOLDS = 10
+RANDOM_FOLDS = 10
+TIME_STEP = 0.025
+MOST_CUTS = 20
 MOST_PERSONAL_FOLDS = 4
 # Where fewer of the latest edges join known nodes, as with citations, the past holds no examples of the future.
 LEAST_KNOWN_SHARE = 0.3
@@ -102,8 +103,8 @@ def folds(history: History, future: bool, rng: np.random.Generator) -> Iterator[
 
 def _at_random(history: History, rng: np.random.Generator) -> Iterator[Fold]:
     everyone = np.ones(history.graph.node_count, dtype=bool)
-    fold_of = rng.permutation(len(history.first_events))[history.first_events] % MOST_FOLDS
-    for fold in range(MOST_FOLDS):
+    fold_of = rng.permutation(len(history.first_events))[history.first_events] % RANDOM_FOLDS
+    for fold in range(RANDOM_FOLDS):
         yield Fold(history.where(fold_of != fold), history.where(fold_of == fold), everyone)
 
 
@@ -112,7 +113,7 @@ def _cuts_in_time(history: History) -> Iterator[Fold]:
     events = history.events
     edge_times = events.times[history.is_first]
     earlier_cut = None
-    for share in 1 - TIME_STEP * np.arange(1, MOST_FOLDS + 1):
+    for share in 1 - TIME_STEP * np.arange(1, MOST_CUTS + 1):
         cut, end = np.quantile(edge_times, [share, min(share + HIDDEN_SHARE, 1)], method="lower")
         if cut not in (earlier_cut, edge_times[0]):
             shown = history.where(events.times < cut)

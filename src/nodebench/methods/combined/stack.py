@@ -12,13 +12,14 @@ from nodebench.graph import Graph
 from nodebench.kernels import threads
 from nodebench.kernels.pairs.surroundings import BUDGETS
 from nodebench.methods.combined._describer import Describer, Lists, spectrum, spectrum_rank
-from nodebench.methods.combined._history import HIDDEN_SHARE, MOST_FOLDS, History, folds
+from nodebench.methods.combined._history import HIDDEN_SHARE, RANDOM_FOLDS, History, folds
 from nodebench.methods.combined._lookalikes import MOST_COMPARED, Attributes, factor_count
 from nodebench.methods.combined._pair_model import PairModel, PairScores, odds, pair_model_memory
 from nodebench.methods.combined._practice import examples
 from nodebench.methods.combined._ranker import Examples, Ranker
-from nodebench.methods.contract import Fitted, Method, Range
+from nodebench.methods.contract import Answer, Fitted, Method, Range
 from nodebench.methods.features import encoded_width, encoding_seconds
+from nodebench.methods.newcomer import Newcomer
 from nodebench.methods.ranking import Shortlisting
 
 PAIRS_PER_TASK = 1 << 12
@@ -68,6 +69,10 @@ class StackScores(PairScores, Shortlisting):
         scores = odds(self._with_pair_model(ranked[found], np.repeat(sources, counts), targets[found]))
         starts = np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
         return sparse.csr_array((scores, targets[found], starts), shape=(len(sources), self.node_count))
+
+    def newcomer(self, node: Newcomer, answer: Answer) -> np.ndarray | None:
+        """The ranker knows only the graph's own nodes, so a newcomer gets the short walks of the first stage."""
+        return self.describer.short_walks(node.neighbors) if len(node.neighbors) else None
 
     def batches(self, queries: np.ndarray) -> Iterator[slice]:
         return (
@@ -157,15 +162,16 @@ class Stack(Method):
 
     def _practice(self, history: History, attributes: Attributes, rng: np.random.Generator) -> list[Examples]:
         parts: list[Examples] = []
+        most = self._most_lists(history.graph)
         for fold in folds(history, self.future, rng):
             if len(fold.hidden.events.sources):
                 describer = Describer(fold.shown, spectrum(fold.shown, self.rank, rng), attributes)
-                wanted = self.lists - sum(len(part.sizes) for part in parts)
+                wanted = most - sum(len(part.sizes) for part in parts)
                 parts += examples(
                     fold, describer, wanted, min(self.candidates, history.graph.node_count), rng
                 )
             # Another fold would cost a factorisation, for few more lists.
-            if sum(len(part.sizes) for part in parts) > 0.75 * self.lists:
+            if sum(len(part.sizes) for part in parts) > 0.75 * most:
                 break
         return parts
 
@@ -195,7 +201,7 @@ class Stack(Method):
     def seconds(self, graph: Graph) -> float:
         n, edges, lists = graph.node_count, graph.edge_count, self._list_count(graph)
         rank, factors = spectrum_rank(n, self.rank), factor_count(n)
-        fold_count = min(MOST_FOLDS, 1 + lists // max(1, min(n // 2, HIDDEN_SHARE * edges)))
+        fold_count = min(RANDOM_FOLDS, 1 + lists // max(1, min(n // 2, HIDDEN_SHARE * edges)))
         per_fold = (1.5e-6 if graph.times is not None else 4e-7) * edges + rank * (
             5e-9 * edges + 2e-10 * rank * n
         )
@@ -211,8 +217,12 @@ class Stack(Method):
         per_candidate = 1.2e-5 if _has_pair_model(graph) else 2e-6
         return _shortlist_seconds(graph) + per_candidate * min(self.candidates, graph.node_count)
 
+    def _most_lists(self, graph: Graph) -> int:
+        """Beside a pair model the ranker has only a share of the say, and gets that share of the practice."""
+        return round(self.lists * (1 - PAIR_MODEL_SHARE)) if _has_pair_model(graph) else self.lists
+
     def _list_count(self, graph: Graph) -> int:
-        return min(self.lists, MOST_FOLDS * graph.node_count, 2 * graph.edge_count)
+        return min(self._most_lists(graph), RANDOM_FOLDS * graph.node_count, 2 * graph.edge_count)
 
 
 def _has_pair_model(graph: Graph) -> bool:

@@ -52,8 +52,8 @@ class Votes(TableScores):
         super().__init__(table)
         self.method, self.nearest = method, nearest
 
-    def items_for(self, users: np.ndarray) -> sparse.csr_array:
-        return product(self.table.by_user[users], self.nearest)
+    def items_after(self, histories: sparse.csr_array) -> sparse.csr_array:
+        return product(histories, self.nearest)
 
     def users_for(self, items: np.ndarray) -> sparse.csr_array:
         return product(self._voters[items], self.table.by_item)

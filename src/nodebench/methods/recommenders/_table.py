@@ -10,7 +10,8 @@ from scipy import sparse
 
 from nodebench.graph import Direction, Graph, compact
 from nodebench.kernels.linalg.products import as_table, product
-from nodebench.methods.contract import Fitted, Method, Rows
+from nodebench.methods.contract import Answer, Fitted, Method, Rows, dense
+from nodebench.methods.newcomer import Newcomer
 
 
 def scaled(matrix: sparse.csr_array, rows: np.ndarray | None, columns: np.ndarray | None) -> sparse.csr_array:
@@ -94,12 +95,15 @@ class TableScores(Fitted):
         self.table = table
 
     @abstractmethod
+    def items_after(self, histories: sparse.csr_array) -> Rows:
+        """Every item's score for users who have these rows of items."""
+
     def items_for(self, users: np.ndarray) -> Rows:
-        """These users' scores for every item."""
+        return self.items_after(self.table.by_user[users])
 
     @abstractmethod
     def users_for(self, items: np.ndarray) -> Rows:
-        """The same scores, from the items' side."""
+        """The scores of `items_for`, from the items' side."""
 
     @abstractmethod
     def items_like(self, items: np.ndarray) -> Rows: ...
@@ -128,6 +132,13 @@ class TableScores(Fitted):
         if self.table.is_item is None:
             return self.items_for(sources)
         return self._by_side(sources, (self.items_for, self.table.items), (self.users_for, self.table.users))
+
+    def newcomer(self, node: Newcomer, answer: Answer) -> np.ndarray | None:
+        if answer != "new_links" or node.is_item or not len(node.neighbors):
+            return None
+        history = np.zeros((1, len(self.table.items)), dtype=np.float32)
+        history[0, self.table.places[node.neighbors]] = 1
+        return dense(self._widened(self.items_after(compact(history)), self.table.items))[0]
 
     def _by_side(self, queries: np.ndarray, *sides: tuple[Callable[[np.ndarray], Rows], np.ndarray]) -> Rows:
         """`sides` holds, for users and then for items, what scores them and the nodes of its columns."""

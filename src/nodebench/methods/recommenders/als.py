@@ -1,6 +1,7 @@
 """Weighted matrix factorisation, fitted by the `implicit` library."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 from pydantic import Field
@@ -17,9 +18,16 @@ from nodebench.methods.vectors import Embedding, row_dots
 class Factors(TableScores):
     """Links score the product of a user's and an item's factors, and similarity is the factors' cosine."""
 
-    def __init__(self, table: Table, users: np.ndarray, items: np.ndarray) -> None:
+    def __init__(self, method: "Als", table: Table, users: np.ndarray, items: np.ndarray) -> None:
         super().__init__(table)
-        self.users, self.items = Embedding(users), Embedding(items)
+        self.method, self.users, self.items = method, Embedding(users), Embedding(items)
+
+    def items_after(self, histories: sparse.csr_array) -> np.ndarray:
+        """Solve for each new user's factors, with every edge at the median weight."""
+        vectors, alpha, users = self.items.vectors, self.method.alpha, []
+        for own in np.split(vectors[histories.indices], histories.indptr[1:-1]):
+            users.append(np.linalg.solve(self._gram + alpha * own.T @ own, (1 + alpha) * own.sum(axis=0)))
+        return np.array(users, dtype=np.float32) @ vectors.T
 
     def items_for(self, users: np.ndarray) -> np.ndarray:
         return self.users.vectors[users] @ self.items.vectors.T
@@ -38,6 +46,10 @@ class Factors(TableScores):
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"users": self.users.vectors, "items": self.items.vectors}
+
+    @cached_property
+    def _gram(self) -> np.ndarray:
+        return self.items.vectors.T @ self.items.vectors + self.method.penalty * np.eye(self.method.dim)
 
 
 class Als(Recommender):
@@ -82,10 +94,10 @@ class Als(Recommender):
                 random_state=seed,
             )
             model.fit(confidence, show_progress=False)
-        return Factors(table, model.user_factors, model.item_factors)
+        return Factors(self, table, model.user_factors, model.item_factors)
 
     def restore(self, graph: Graph, arrays: Mapping[str, np.ndarray]) -> Fitted:
-        return Factors(self.table(graph), arrays["users"], arrays["items"])
+        return Factors(self, self.table(graph), arrays["users"], arrays["items"])
 
     def memory(self, graph: Graph) -> int:
         return 2 * super().memory(graph) + 12 * sum(side_sizes(graph)) * self.dim

@@ -29,15 +29,15 @@ class EaseScores(TableScores):
         super().__init__(table)
         self.inverse = inverse
 
-    def items_for(self, users: np.ndarray) -> np.ndarray:
-        return self._weighted(self.table.by_user[users])
+    def items_after(self, histories: sparse.csr_array) -> np.ndarray:
+        return histories + self.inverse.applied(histories) / -self.inverse.diagonal
 
     def users_for(self, items: np.ndarray) -> np.ndarray:
         own = indicators(items, len(self.table.items))
         return self.table.summed_by_user(own - self.inverse.applied(own) / self.inverse.diagonal[items, None])
 
     def items_like(self, items: np.ndarray) -> np.ndarray:
-        return self._weighted(indicators(items, len(self.table.items)))
+        return self.items_after(indicators(items, len(self.table.items)))
 
     def users_like(self, users: np.ndarray) -> np.ndarray:
         """R P R': each other user's weight in the ridge regression that rebuilds this user's row."""
@@ -45,10 +45,6 @@ class EaseScores(TableScores):
 
     def arrays(self) -> dict[str, np.ndarray]:
         return self.inverse.arrays()
-
-    def _weighted(self, rows: sparse.csr_array) -> np.ndarray:
-        """rows @ B"""
-        return rows + self.inverse.applied(rows) / -self.inverse.diagonal
 
 
 class Ease(Recommender):

@@ -56,8 +56,8 @@ class FilteredScores(TableScores):
         self.item_vectors, self.alpha = vectors, alpha
         self.filter = Filter.of(normalised(table.by_user, table.by_item), vectors, alpha)
 
-    def items_for(self, users: np.ndarray) -> np.ndarray:
-        return self.filter.applied(self.table.by_user[users])
+    def items_after(self, histories: sparse.csr_array) -> np.ndarray:
+        return self.filter.applied(histories)
 
     def users_for(self, items: np.ndarray) -> np.ndarray:
         columns = self.filter.transposed().applied(indicators(items, len(self.table.items)))

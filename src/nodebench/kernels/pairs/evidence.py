@@ -6,10 +6,12 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from nodebench.kernels import inlined, kernel, no_allocation
 from nodebench.kernels.pairs.surroundings import (
     COMMON,
+    COSINE_VOTE,
     FIRST_NEIGHBOR,
     FIRST_TINT,
     LOOKALIKE,
     NEIGHBOR_BITS,
+    PLAIN_VOTE,
     WALKS,
     Links,
     Surroundings,
@@ -35,9 +37,9 @@ COMMON_NEIGHBORS, LOOKALIKE_RANK, BEST_PEER, SOON_AFTER, SHORTLY_BEFORE, TINTED 
     RESEMBLANCE + RESEMBLANCES + offset for offset in range(6)
 )
 # The tint is that of the pair's own edge, or of a path's first edge, last edge or both.
-OWN_EDGE, FIRST_OF_TWO, LAST_OF_TWO, BOTH_OF_TWO, FIRST_OF_THREE, LAST_OF_THREE, RESEMBLED, TINT_USES = range(
-    8
-)
+OWN_EDGE, RESEMBLED = range(2)
+FIRST_OF_TWO, LAST_OF_TWO, BOTH_OF_TWO = range(2, 5)
+FIRST_OF_THREE, LAST_OF_THREE, BOTH_OF_THREE, TINT_USES = range(5, 9)
 
 
 def evidence_width(links: Links) -> int:
@@ -67,14 +69,15 @@ def _read_edges(
         if not FIRST_NEIGHBOR <= slot < peer_count:
             continue
         add_scaled(here.spare_row, 0, weight, here.votes, slot)
-        out[BEST_PEER] = max(out[BEST_PEER], here.votes[slot, 0])
+        out[BEST_PEER] = max(out[BEST_PEER], here.votes[slot, COSINE_VOTE])
         bits = here.shared[slot]
         while bits:
             shared[trailing_zeros(bits)] += weight
             bits &= bits - np.uint64(1)
         for tint in range(tint_count):
             column, value = TINTED + TINT_USES * tint, weight * links.tints[entry, tint]
-            out[column + LAST_OF_THREE] += value * here.votes[slot, 5]
+            out[column + LAST_OF_THREE] += value * here.votes[slot, PLAIN_VOTE]
+            out[column + BOTH_OF_THREE] += value * here.votes[slot, FIRST_TINT + tint]
             if slot - FIRST_NEIGHBOR < own_count:
                 value /= np.sqrt(links.degrees[here.nodes[slot]])
                 out[column + LAST_OF_TWO] += value

@@ -2,7 +2,7 @@
 
 The source's *neighbours* are one step away, and its *peers* two: on a user-item graph, a user's items and the
 users who share them. Every node reached gets a slot in a few small tables. Slot 0 stands for all other nodes,
-and stays zero.
+and stays zero. A *tint* is a number that an edge carries: its direction, its weight or its recency.
 """
 
 from typing import NamedTuple
@@ -24,9 +24,12 @@ NEIGHBOR_BITS = 64
 # A peer's overlap with the source: its common neighbours, counted as 1, 1 / sqrt(degree) and 1 / degree; how
 # high it stands among the source's lookalikes; and the common neighbours again, counted by each tint.
 COMMON, ROOT_SHARE, SHARE, LOOKALIKE = range(4)
+COSINE_VOTE, PLAIN_VOTE = range(2)
 FIRST_TINT = 9
 # Where the shortlist takes its nodes from: a source with a stride of 4 gives a quarter as many as one with 1.
 WALK_STRIDES = (1, 1, 1, 1, 3, 3, 2, 2)
+# How much more the sharp walk takes from a peer over heavy or recent edges.
+TINT_BOOST = 4
 SECONDHAND_NEIGHBORS, SECONDHAND_LOOKALIKES = 16, 8
 
 
@@ -41,6 +44,9 @@ class Links(NamedTuple):
 
     tints: np.ndarray
     """A row per entry, of what else is known about the edge. Direction comes first, and recency last."""
+
+    weight_tint: int
+    """Which tint is the edge's weight, or -1."""
 
     turns: np.ndarray
     """With times, for each entry: how many of the neighbour's events came after this edge."""
@@ -120,6 +126,7 @@ def _slot(here: Surroundings, node: int, count: int) -> tuple[int, int]:
 @no_allocation
 def _find_peers(links: Links, here: Surroundings, source: int, count: int) -> int:
     first, tint_count, timed = links.starts[source], links.tints.shape[1], len(links.turns) > 0
+    weighted, weight_column = links.weight_tint >= 0, FIRST_TINT + links.weight_tint
     here.bit_entries[-1] = 0
     for own in range(links.starts[source + 1] - first):
         neighbor, amount = links.neighbors[first + own], here.amounts[own]
@@ -134,6 +141,10 @@ def _find_peers(links: Links, here: Surroundings, source: int, count: int) -> in
         )
         for tint in range(tint_count):
             here.spare_row[0, FIRST_TINT + tint] = root * links.tints[first + own, tint]
+        # A neighbour makes a strong peer only if both edges to it are heavy, so weights are added edge by edge.
+        own_weight = np.float32(0)
+        if weighted:
+            own_weight, here.spare_row[0, weight_column] = here.spare_row[0, weight_column], 0
         bit, mark = here.bit_entries[-1], np.uint64(0)
         if bit < NEIGHBOR_BITS:
             here.bit_entries[bit], here.bit_entries[-1] = first + own, bit + 1
@@ -143,6 +154,8 @@ def _find_peers(links: Links, here: Surroundings, source: int, count: int) -> in
             slot, count = _slot(here, links.neighbors[entry], count)
             add_scaled(here.overlaps, slot, np.float32(1), here.spare_row, 0)
             here.shared[slot] |= mark
+            if weighted:
+                here.overlaps[slot, weight_column] += own_weight * links.tints[entry, links.weight_tint]
             if timed and recency > here.latest[slot, 0]:
                 here.latest[slot, 0], here.latest[slot, 1] = recency, links.turns[entry]
     for rank in range(links.lookalikes.shape[1]):
@@ -161,17 +174,24 @@ def _cast_votes(links: Links, here: Surroundings, source: int, peer_count: int) 
         share = np.float32(1) / max(links.degrees[here.nodes[slot]], np.float32(1))
         root, common = np.sqrt(share), overlap[COMMON]
         squared_cosine = common * common * share * own_share
-        votes[0], votes[1], votes[2] = squared_cosine, squared_cosine * squared_cosine, common
-        votes[3], votes[4] = max(common - np.float32(1), np.float32(0)) * root, overlap[LOOKALIKE]
-        votes[5], votes[6] = overlap[ROOT_SHARE] * root, overlap[ROOT_SHARE] * share
-        votes[7], votes[8] = overlap[SHARE] * overlap[SHARE] * share, min(common, np.float32(1))
+        # The votes range from all peers counting alike to the closest few counting alone.
+        votes[COSINE_VOTE], votes[PLAIN_VOTE] = squared_cosine, overlap[ROOT_SHARE] * root
+        votes[2] = common
+        votes[3] = min(common, np.float32(1))
+        votes[4] = max(common - np.float32(1), np.float32(0)) * root
+        votes[5] = overlap[ROOT_SHARE] * share
+        votes[6] = overlap[SHARE] * overlap[SHARE] * share
+        votes[7] = squared_cosine * squared_cosine
+        votes[8] = overlap[LOOKALIKE]
         for column in range(FIRST_TINT, LINE):
             votes[column] = overlap[column] * root
         # Lookalikes start walks too, so that a source with no edge has some.
         here.arriving[slot, 0] = overlap[SHARE] * own_share
         here.arriving[slot, 1] = overlap[ROOT_SHARE] + overlap[LOOKALIKE]
+        if links.weight_tint >= 0:
+            here.arriving[slot, 1] += TINT_BOOST * overlap[FIRST_TINT + links.weight_tint]
         if len(links.turns):
-            here.arriving[slot, 1] += 4 * overlap[FIRST_TINT + links.tints.shape[1] - 1]
+            here.arriving[slot, 1] += TINT_BOOST * overlap[FIRST_TINT + links.tints.shape[1] - 1]
 
 
 @no_allocation

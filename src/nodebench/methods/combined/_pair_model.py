@@ -5,11 +5,13 @@ Features are cross-fitted by leaving one out: a training link is described as if
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from nodebench.graph import Graph
+from nodebench.kernels.pairs.sparse_products import Likeness
 from nodebench.methods.combined._pair_features import (
     CUT_BLOCK,
     PATH_CHANCES,
@@ -20,7 +22,8 @@ from nodebench.methods.combined._pair_features import (
 )
 from nodebench.methods.combined._perceptron import Perceptron
 from nodebench.methods.combined._trees import Trees
-from nodebench.methods.contract import Fitted
+from nodebench.methods.contract import Fitted, Rows
+from nodebench.methods.recommenders.itemknn import ItemKnn
 
 PAIR_BLOCK = 1 << 16
 RANDOM_PAIRS_PER_LINK = 8
@@ -83,10 +86,18 @@ class PairScores(Fitted):
         scores[possible] = odds(self.log_odds(sources[possible], targets[possible]))
         return scores
 
-    def rows(self, queries: np.ndarray) -> np.ndarray:
+    def link_rows(self, sources: np.ndarray) -> np.ndarray:
         n = self.node_count
-        targets = np.tile(np.arange(n, dtype=np.int32), len(queries))
-        return self.pairs(np.repeat(queries, n), targets).reshape(-1, n)
+        targets = np.tile(np.arange(n, dtype=np.int32), len(sources))
+        return self.pairs(np.repeat(sources, n), targets).reshape(-1, n)
+
+    def rows(self, queries: np.ndarray) -> Rows:
+        """Two nodes on one side of a user-item graph have no link score, so they get `itemknn`'s likeness."""
+        return self.link_rows(queries) if self.graph.is_item is None else self._likeness.rows(queries)
+
+    @cached_property
+    def _likeness(self) -> Likeness:
+        return ItemKnn().likeness(self.graph.simple, self.graph.simple)
 
 
 class PairModel(PairScores):

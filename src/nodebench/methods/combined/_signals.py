@@ -41,6 +41,7 @@ def signals(
         tints += [by_entry(np.array(seen_from)) > 0 for seen_from in ([1, 0], [0, 1])]
         columns += [_by_node(adjacency, tint) for tint in (*tints, tints[0] & tints[1])]
         favoured[POPULAR_STRIDE] = _by_node(adjacency, tints[1])
+    weight_tint = len(tints) if graph.weighted else -1
     if graph.weighted:
         tints.append(_percentiles(by_entry(events.weights[:, None])) ** 2)
         columns.append(shares * _by_node(adjacency, tints[-1]))
@@ -62,6 +63,7 @@ def signals(
         degrees=degrees,
         sides=sides,
         tints=_table(tints, adjacency.nnz),
+        weight_tint=weight_tint,
         turns=turns.astype(np.float32),
         lookalikes=lookalikes,
         favourites=_favourites(list(favoured.values()), sides),

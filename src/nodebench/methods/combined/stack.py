@@ -1,6 +1,6 @@
 """Links in two stages: a shortlist from several cheap sources, then a ranker that has practised on the graph."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 
 import numpy as np
@@ -23,7 +23,6 @@ from nodebench.methods.newcomer import Newcomer
 from nodebench.methods.ranking import Shortlisting
 
 PAIRS_PER_TASK = 1 << 12
-SOURCES_PER_BATCH = 1 << 12
 MOST_PAIR_MODEL_EDGES = 20_000
 PAIR_MODEL_SHARE = 2 / 3
 
@@ -73,11 +72,6 @@ class StackScores(PairScores, Shortlisting):
     def newcomer(self, node: Newcomer, answer: Answer) -> np.ndarray | None:
         """The ranker knows only the graph's own nodes, so a newcomer gets the short walks of the first stage."""
         return self.describer.short_walks(node.neighbors) if len(node.neighbors) else None
-
-    def batches(self, queries: np.ndarray) -> Iterator[slice]:
-        return (
-            slice(start, start + SOURCES_PER_BATCH) for start in range(0, len(queries), SOURCES_PER_BATCH)
-        )
 
     def arrays(self) -> dict[str, np.ndarray]:
         arrays = {

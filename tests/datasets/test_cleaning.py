@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from datasets.views import drawn, edges, labels, notes, times
 
-from nodebench.datasets import read_pairs
+from nodebench.datasets import read_pairs, stored
 from nodebench.errors import NodebenchError
 
 
@@ -61,6 +61,21 @@ def test_a_graph_listed_both_ways_keeps_its_weights(read):
 
 def test_a_repeated_edge_has_its_earliest_time(read):
     assert times(read("source,target,time\na,b,9\nb,a,4\na,b,6\n")) == {("a", "b"): 4, ("b", "a"): 4}
+
+
+@pytest.mark.parametrize(
+    ("rows", "events"),
+    [
+        ("b,a,2,9\na,b,3,4\nc,b,1,4\n", [(0, 1, 4, 3), (1, 2, 4, 1), (0, 1, 9, 2)]),
+        ("a,b,2,9\nb,a,2,9\na,b,3,4\nb,a,3,4\n", [(0, 1, 4, 3), (0, 1, 9, 2)]),
+        ("a,b,2,9\nb,a,2,9\n", None),
+    ],
+)
+def test_each_event_of_a_repeated_edge_is_kept(read, rows, events):
+    graph = stored.decode(stored.encode(read("source,target,weight,time\n" + rows).dataset)).graph
+    found = graph.repeats
+    assert events == (found and [*zip(found.sources, found.targets, found.times, found.weights, strict=True)])
+    assert graph.events.weights.sum() == graph.adjacency.sum() / 2
 
 
 def test_stored_weights_are_positive_and_finite(read):

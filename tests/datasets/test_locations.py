@@ -135,6 +135,28 @@ def test_a_declared_size_is_refused_before_it_is_allocated(read, name, content):
         read(content, name)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("graph.net", "*Vertices 49000000\n*Arcs\n1 2\n"),
+        ("graph.mtx", "%%MatrixMarket matrix coordinate pattern general\n49000000 49000000 1\n1 2\n"),
+        ("graph.mtx", "%%MatrixMarket matrix coordinate pattern general\n9 9 190000000\n1 2\n"),
+        ("graph.mtx", "%%MatrixMarket matrix array real general\n40000 40000\n1\n"),
+        ("graph.csv.gz", gzip.compress(b"1,2\n" * 2**22) * 200),
+    ],
+    ids=["Pajek", "nodes", "entries", "dense", "gzip"],
+)
+def test_a_small_file_that_claims_much_is_refused_in_little_memory(read, monkeypatch, name, content):
+    monkeypatch.setattr(limits, "MAX_PACKING", 10)
+    monkeypatch.setattr(limits, "SMALL_FILE", 1 << 20)
+    tracemalloc.start()
+    with pytest.raises(NodebenchError, match=r"limit|too short"):
+        read(content, name)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100_000_000
+
+
 def test_the_limit_on_rows(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 2)
     for content, name in (

@@ -5,13 +5,15 @@ import io
 import tempfile
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+import pyarrow as pa
 from datasets.views import edges
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nodebench.datasets import load
+from nodebench.datasets import load, numbering
 from nodebench.errors import NodebenchError
 from nodebench.graph import canonical_order
 
@@ -106,3 +108,11 @@ def test_any_text_is_read_or_refused_with_a_message(text, header):
         assert "graph.txt" in str(refusal)
     else:
         assert graph.edge_count and all(graph.ids) and np.isfinite(graph.adjacency.data).all()
+
+
+@given(st.lists(st.one_of(IDS, st.just("")), min_size=1, max_size=60), st.integers(0, 60))
+def test_numbering_by_buckets_gives_each_text_one_number(texts, cut):
+    column = pa.chunked_array([texts[:cut], texts[cut:]], pa.string())
+    with patch.multiple(numbering, LONG=1, BATCH=7):
+        found, codes = numbering.numbered(column)
+    assert found.take(codes).to_pylist() == texts and len(found) == len(set(texts))

@@ -19,6 +19,7 @@ SAMPLES = [
     ("cora.cites", None, {"nodes": 2708, "edges": 5278, "directed": False, "direction_from": "default"}),
     ("polblogs.gml.zip", None, {"nodes": 1490, "edges": 19_025, "directed": True, "loops": 3}),
     ("polblogs.gml.zip", None, {"isolated_nodes": 266, "labels": 2, "labelled_nodes": 1490}),
+    ("CollegeMsg.txt.gz", True, {"edges": 20_296, "events": 59_835}),
     ("NDwww.zip", None, {"nodes": 325_729, "edges": 1_497_134, "directed": True, "loops": 27_455}),
 ]
 
@@ -37,11 +38,11 @@ CATALOGUE = {
     "router": (5022, 6258, 0, {"splits": 10}),
     "gowalla": (29_858 + 40_981, 810_128 + 217_242, 0, {"splits": 1, "bipartite": True}),
     "lastfm": (1880 + 4489, 42_135 + 10_533, 0, {"splits": 1, "bipartite": True, "weighted": True}),
-    "cora-2708": (2708, 5278, 7, {}),
-    "citeseer": (3312, 4660, 6, {}),
-    "chameleon": (890, 8854, 5, {}),
-    "minesweeper": (10_000, 39_402, 2, {}),
-    "tolokers": (11_758, 519_000, 2, {}),
+    "cora-2708": (2708, 5278, 7, {"features": 1433}),
+    "citeseer": (3312, 4660, 6, {"features": 3703}),
+    "chameleon": (890, 8854, 5, {"features": 2325, "node_splits": 10}),
+    "minesweeper": (10_000, 39_402, 2, {"features": 7, "node_splits": 10}),
+    "tolokers": (11_758, 519_000, 2, {"features": 10, "node_splits": 10}),
 }
 
 
@@ -90,7 +91,10 @@ def test_catalogue_dataset(mirror, name):
     assert figures(loaded, expected) == expected
     assert loaded.name == name and loaded.summary["credit"]
     adjacency = loaded.dataset.graph.adjacency
-    for split in loaded.dataset.splits[: 10 * (not loaded.summary["bipartite"])]:
+    for split in loaded.dataset.splits:
+        if split.test_non_edges is None:
+            assert len(split.test_edges) == {"gowalla": 217_242, "lastfm": 10_533}[name]
+            continue
         assert adjacency[*split.test_edges.T].all() and not adjacency[*split.test_non_edges.T].any()
         assert len(split.test_edges) == pytest.approx(edges / 10, abs=2)
 

@@ -10,6 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nodebench.datasets.numbering import numbered
+
 Column = pa.ChunkedArray
 
 # The code of an empty cell.
@@ -85,7 +87,7 @@ def _written(column: Column) -> Column:
 
 
 def filled(column: Column) -> np.ndarray:
-    return np.asarray(pc.not_equal(_written(column), ""))
+    return np.asarray(pc.binary_length(_written(column))) > 0
 
 
 def matching(column: Column | pa.Array, pattern: str) -> np.ndarray:
@@ -111,7 +113,7 @@ def distinct(*columns: Column) -> tuple[pa.Array, list[np.ndarray]]:
 
     Padding and the spelling of an accent make no difference. A text that is only ever spelled one way keeps it.
     """
-    found, codes = _numbered(joined([_written(column) for column in columns]))
+    found, codes = numbered(joined([_written(column) for column in columns]))
     spellings = keys = pc.utf8_trim(found, PADDING)
     if not pc.all(pc.string_is_ascii(keys), min_count=0).as_py():
         keys = pa.array([composed(text) for text in keys.to_pylist()], keys.type)
@@ -123,11 +125,6 @@ def distinct(*columns: Column) -> tuple[pa.Array, list[np.ndarray]]:
         only_spelling = spellings.filter(pc.invert(is_blank)).take(firsts)
         found, codes = pc.if_else(counts == 1, only_spelling, merged.dictionary), positions[codes]
     return found, np.split(codes, np.cumsum([len(column) for column in columns])[:-1])
-
-
-def _numbered(column: Column) -> tuple[pa.Array, np.ndarray]:
-    encoded = column.cast(pa.large_string()).dictionary_encode().combine_chunks()
-    return encoded.dictionary, encoded.indices.to_numpy()
 
 
 def shape(cell: str) -> str:

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from nodebench.datasets import cells
+from nodebench.datasets.cells import BLANK
 from nodebench.datasets.limits import MAX_WEIGHT
+from nodebench.datasets.nodes import feature_columns
+from nodebench.datasets.nodes.labels import LabelRows
+from nodebench.datasets.nodes.table import NodeTable
 from nodebench.datasets.options import ReadOptions, Suite
-from nodebench.datasets.readers import feature_columns
-from nodebench.datasets.readers.labels import LabelRows
-from nodebench.datasets.readers.node_table import NodeTable
 from nodebench.datasets.records import EdgeRows, Table, quoted
 from nodebench.datasets.rules import Among, Between, Check, HasRows, Present, Reaches, Rule, Unique
 
@@ -40,16 +42,17 @@ def _edge_rules(weighted: bool, min_weight: float | None) -> list[Rule]:
 
 
 def of_edges(edges: EdgeRows, options: ReadOptions) -> Check:
-    ids = pd.CategoricalDtype(pd.Index(pd.array(edges.ids, dtype="str")))
     ends = {"source": edges.sources, "target": edges.targets}
-    columns: dict[str, Any] = {
-        name: pd.Categorical.from_codes(codes, dtype=ids, validate=False) for name, codes in ends.items()
+    ids = {
+        name: pa.array(codes, mask=codes == BLANK if BLANK in codes else None) for name, codes in ends.items()
     }
+    ids = {name: pa.DictionaryArray.from_arrays(codes, edges.ids, safe=False) for name, codes in ids.items()}
+    columns: dict[str, Any] = {name: pd.arrays.ArrowExtensionArray(ids[name]) for name in ends}
     if edges.weights is not None:
         columns["weight"] = edges.weights
     shown, suite = tuple(columns), options.edge_suite or ()
     if suite:
-        columns |= {name: columns[name].astype("str") for name in ends}
+        columns |= {name: pd.array(ids[name].dictionary_decode(), dtype="str") for name in ends}
         columns |= {} if edges.times is None else {"time": edges.times}
         columns = _own_columns(edges.written, suite, options, columns) | columns
 
@@ -61,12 +64,6 @@ def of_edges(edges: EdgeRows, options: ReadOptions) -> Check:
     return Check(
         "edges", edges.file, pd.DataFrame(columns, copy=False), rules, edges.rows, shown, suite, written
     )
-
-
-def named_columns(expectation: dict[str, Any]) -> list[str]:
-    arguments = expectation.get("kwargs", {})
-    single = [arguments[name] for name in ("column", "column_A", "column_B") if name in arguments]
-    return [*single, *arguments.get("column_list", ())]
 
 
 def _own_columns(
@@ -143,7 +140,7 @@ def of_features(
     return Check("features", nodes.table.file, frame, rules, nodes.table.rows.where(kept), ("node",), suite)
 
 
-def of_node_split(nodes: NodeTable, parts: np.ndarray, known: np.ndarray, name: str) -> Check:
+def of_node_split(nodes: NodeTable, parts: np.ndarray, known: np.ndarray) -> Check:
     frame = pd.DataFrame(
         {"node": _texts(nodes.ids), "part": _texts(parts), "in_graph": known.astype(np.int8)}
     )
@@ -159,4 +156,4 @@ def of_node_split(nodes: NodeTable, parts: np.ndarray, known: np.ndarray, name: 
         Between("in_graph", "Every node is in the graph", "the node is not in the graph", low=1),
     )
     rows = nodes.table.rows.where(frame.index.to_numpy())
-    return Check(name, nodes.table.file, frame.reset_index(drop=True), rules, rows, ("node", "part"))
+    return Check("node split", nodes.table.file, frame.reset_index(drop=True), rules, rows, ("node", "part"))

@@ -15,7 +15,7 @@ from nodebench.datasets.records import EdgeRows, counted, quoted
 from nodebench.graph import Events, Graph, Labels, canonical_order, compact
 
 # Look-alikes are sought among this many of the first ids, and as many of the last.
-SUSPECTS = 50_000
+SUSPECTS = 10_000
 
 
 @dataclass
@@ -24,7 +24,6 @@ class Log:
 
     counts: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    described_nodes: int = 0
 
 
 def _in_order(ids: pa.Array, *sides: tuple[np.ndarray, ...]) -> list[np.ndarray]:
@@ -77,7 +76,12 @@ def _events(listed: Entries, directed: bool) -> Events:
         sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
     written = np.ones(len(sources)) if listed.weights is None else listed.weights
     weights = written.clip(limits.MIN_WEIGHT, limits.MAX_WEIGHT).astype(np.float32)
-    order = np.lexsort((weights, targets, sources, listed.times))
+    order = np.argsort(listed.times)
+    is_tied = np.diff(listed.times[order], prepend=np.nan) == 0
+    places = np.flatnonzero(is_tied | np.roll(is_tied, -1))
+    tied = order[places]
+    pairs = sources[tied].astype(np.int64) << 32 | targets[tied]
+    order[places] = tied[np.lexsort((weights[tied], pairs, listed.times[tied]))]
     events = Events(sources, targets, listed.times, weights).where(order)
     if directed:
         return events
@@ -87,7 +91,8 @@ def _events(listed: Entries, directed: bool) -> Events:
     return events.where(~backward) if mirrored else events
 
 
-def build_graph(edges: EdgeRows, directed: bool, log: Log) -> Graph:
+def build_graph(edges: EdgeRows, directed: bool) -> tuple[Graph, Log]:
+    log = Log(notes=list(edges.notes))
     ids, is_item, entries = _number_nodes(edges)
     size = len(ids)
     if directed and np.any(edges.two_way):
@@ -123,7 +128,7 @@ def build_graph(edges: EdgeRows, directed: bool, log: Log) -> Graph:
         "loops": graph.loop_count,
         "isolated_nodes": size - int(np.count_nonzero(linked)),
     }
-    return graph
+    return graph, log
 
 
 def locate(graph: Graph, ids: Sequence[str] | np.ndarray, *, items: bool = False) -> np.ndarray:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nodebench.kernels import threads
-
 KEY = np.dtype("<i8")
 HALF = np.dtype("<i4")
 
@@ -59,7 +57,7 @@ class Entries:
         Bare keys are sorted in place.
         """
         if self.weights is None and self.times is None:
-            _sort(self.keys)
+            self.keys.sort()
             return self[_firsts(self.keys)]
         ordered = self[np.argsort(self.keys)]
         firsts = _firsts(ordered.keys)
@@ -76,13 +74,6 @@ class Entries:
         return Entries(
             ordered.keys[starts], weights, None if times is None else np.minimum.reduceat(times, starts)
         )
-
-
-def _sort(keys: np.ndarray) -> None:
-    """The lower and the upper half side by side."""
-    half = -(-len(keys) // 2)
-    keys.partition(half - 1)
-    threads.spread(lambda start, stop: keys[start:stop].sort(), len(keys), half)
 
 
 def _firsts(keys: np.ndarray) -> np.ndarray:

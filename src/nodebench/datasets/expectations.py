@@ -3,7 +3,7 @@
 from string import Template
 from typing import Any
 
-from nodebench.datasets.checks import named_columns
+from nodebench.datasets.options import named_columns
 from nodebench.datasets.records import listed, quoted
 from nodebench.datasets.rules import ROWS_KEPT, Check, Outcome, Rule
 from nodebench.errors import NodebenchError

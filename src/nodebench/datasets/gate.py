@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
-import pandas as pd
+import numpy as np
 
 from nodebench.datasets import expectations, rules
 from nodebench.datasets.rules import Check, Outcome
@@ -62,8 +62,10 @@ def _digest(check: Check) -> str:
     parts: list[object] = [[rule.expectation() for rule in check.rules]]
     for name in dict.fromkeys(rule.column for rule in check.rules):
         column = check.frame[name]
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            parts.append(column.array.codes)
+        if all(
+            isinstance(rule, rules.Present | rules.HasRows) for rule in check.rules if rule.column == name
+        ):
+            parts += [len(column), np.flatnonzero(column.isna())]
         else:
             parts.append(column.fillna("").tolist() if column.dtype == "str" else column.to_numpy())
     return digest(*parts)

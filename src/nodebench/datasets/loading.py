@@ -1,6 +1,5 @@
 """`load`: from a name, a file or an object in memory to a checked and cleaned Dataset."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -22,15 +21,14 @@ from nodebench.datasets import (
     summaries,
 )
 from nodebench.datasets.fetching import Missing
-from nodebench.datasets.node_data import NodeData
+from nodebench.datasets.nodes import features, placing, splits
+from nodebench.datasets.nodes.inputs import Inputs
 from nodebench.datasets.options import Source, source_of
 from nodebench.datasets.readers import dispatch
 from nodebench.datasets.records import EdgeRows, quoted
-from nodebench.datasets.rules import Check
+from nodebench.datasets.rules import Check, Gate
 from nodebench.errors import NodebenchError
-from nodebench.graph import Dataset, GivenSplit, Graph
-
-Gate = Callable[[Check], None]
+from nodebench.graph import Dataset, GivenSplit, Graph, Labels
 
 
 @dataclass(frozen=True)
@@ -146,32 +144,43 @@ def _assemble(name: str, edges: EdgeRows, options: Source, gate: Gate) -> Loaded
     gate(checks.of_edges(edges, options))
     light = _drop_light_edges(edges, options)
     directed = bool(edges.directed if options.directed is None else options.directed)
-    logs: list[cleaning.Log] = []
+    graph, log = cleaning.build_graph(edges, directed)
 
-    def build(rows: EdgeRows) -> Graph:
-        logs.append(cleaning.Log(notes=list(rows.notes)))
-        return cleaning.build_graph(rows, directed, logs[-1])
-
-    graph = build(edges)
     split_files = pairs.SplitFiles(edges, options)
-    if (extended := split_files.added_to(edges, graph)) is not edges:
-        graph = build(extended)
+    if (with_tests := split_files.added_to(edges, graph)) is not edges:
+        graph, log = cleaning.build_graph(with_tests, directed)
 
-    nodes = NodeData(extended, graph, options, gate)
-    features = nodes.features(build)
-    labels = nodes.labels()
-    graph = replace(nodes.graph, features=features) if features else nodes.graph
-    dataset = Dataset(graph, labels, split_files.splits(graph), nodes.node_splits(labels))
+    inputs = Inputs(with_tests, graph, options)
+    values, places = features.read(inputs, gate) or (None, None)
+    if places is not None:
+        if (with_nodes := features.with_their_nodes(with_tests, graph, places)) is not with_tests:
+            graph, log = cleaning.build_graph(with_nodes, directed)
+        graph = replace(graph, features=features.in_node_order(values, places, graph))
+    labels = _labels(inputs, graph, log, gate)
+    dataset = Dataset(graph, labels, split_files.splits(graph), splits.read(inputs, graph, labels, gate))
+    log.notes += inputs.notes
 
     direction_from = (
         "option" if options.directed is not None else "default" if edges.directed is None else "file"
     )
-    summary = summaries.summary(dataset, direction_from, logs[-1], nodes.log)
+    summary = summaries.summary(dataset, direction_from, len(places.ids) if places else 0, log)
     if options.min_weight is not None:
         summary["min_weight"] = options.min_weight
         summary["cleaned"]["zero_weight_edges"] -= light
         summary["cleaned"]["edges_below_min_weight"] = light
     return Loaded(name, dataset, summary, options)
+
+
+def _labels(inputs: Inputs, graph: Graph, log: cleaning.Log, gate: Gate) -> Labels | None:
+    rows, (suite, _) = inputs.labels, inputs.suites
+    if rows is None:
+        return None
+    # The side is told by the graph as it was before nodes joined it for their features.
+    places = placing.of_table(rows.nodes, inputs.edges, inputs.graph, inputs.options.label_side)
+    numbers = places.numbers(graph)
+    gate(checks.of_labels(rows, numbers >= 0, graph.ids[0], suite, inputs.options))
+    log.notes += rows.notes
+    return cleaning.build_labels(places.ids[rows.origins], rows.labels, numbers[rows.origins], graph, log)
 
 
 def _drop_light_edges(edges: EdgeRows, options: Source) -> int:

@@ -11,7 +11,6 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
 from nodebench.datasets import addresses, files
-from nodebench.datasets.addresses import absolute, is_url  # noqa: F401
 from nodebench.errors import NodebenchError
 
 # The value of an option that says there is no such column or file.
@@ -86,6 +85,12 @@ class ReadOptions(BaseModel):
 
     def given(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)
+
+
+def named_columns(expectation: dict[str, Any]) -> list[str]:
+    arguments = expectation.get("kwargs", {})
+    single = [arguments[name] for name in ("column", "column_A", "column_B") if name in arguments]
+    return [*single, *arguments.get("column_list", ())]
 
 
 def _read_suite(location: str) -> Any:

@@ -14,6 +14,8 @@ from nodebench.errors import NodebenchError
 # Enough rows to tell what a column holds.
 HEAD = 20_000
 
+STRAY_QUOTE = "a cell runs over several lines, as a stray quotation mark would cause."
+
 
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
@@ -89,7 +91,7 @@ class Table:
         """A row's width ends at its last cell that is not empty."""
         widths = np.zeros(self.size, dtype=np.min_scalar_type(len(self.columns)))
         for width, column in enumerate(self.columns, 1):
-            widths[cells.filled(column)] = width
+            np.maximum(widths, cells.filled(column) * widths.dtype.type(width), out=widths)
         return widths
 
     def title(self, index: int) -> str:
@@ -163,9 +165,7 @@ class Table:
         broken = np.flatnonzero(cells.matching(found, "\n")) if self.separator else ()
         if len(broken):
             position = int(np.isin(codes, broken).any(axis=0).argmax())
-            raise self.error(
-                position, "a cell runs over several lines, as a stray quotation mark would cause."
-            )
+            raise self.error(position, STRAY_QUOTE)
         return found, codes
 
 

@@ -149,6 +149,8 @@ class Check:
         return Outcome(rule.statement, rule.expectation()["type"], passed, rule.cause, count, rows)
 
     def cells(self, positions: Sequence[int], columns: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
+        if not len(positions):
+            return []
         chosen = self.frame.iloc[list(positions[:ROWS_KEPT])][list(dict.fromkeys(columns))]
 
         def text(column: str, position: int, value: Any) -> str:
@@ -164,6 +166,10 @@ class Check:
             )
             for position, record in zip(positions, records, strict=False)
         ]
+
+
+# Raises ValidationFailed for a table that breaks a rule.
+Gate = Callable[[Check], None]
 
 
 def quick_outcomes(check: Check) -> list[Outcome]:

@@ -13,7 +13,7 @@ LABEL_COUNTS = ("labels_of_unknown_nodes", "blank_labels", "repeated_labels", "o
 KINDS = {"float64": "number", "boolean": "flag", "datetime64[s]": "date", "str": "text"}
 
 
-def summary(dataset: Dataset, direction_from: str, of_edges: "Log", of_nodes: "Log") -> dict[str, Any]:
+def summary(dataset: Dataset, direction_from: str, nodes_with_features: int, log: "Log") -> dict[str, Any]:
     graph, labels = dataset.graph, dataset.labels
     return {
         "nodes": graph.node_count,
@@ -28,11 +28,11 @@ def summary(dataset: Dataset, direction_from: str, of_edges: "Log", of_nodes: "L
         "labelled_nodes": len(labels.labelled) if labels else 0,
         "features": len(graph.features.names) if graph.features else 0,
         "feature_kinds": _kinds(graph.features),
-        "nodes_with_features": of_nodes.described_nodes,
+        "nodes_with_features": nodes_with_features,
         "splits": len(dataset.splits),
         "node_splits": len(dataset.node_splits),
-        "cleaned": of_edges.counts | dict.fromkeys(LABEL_COUNTS, 0) | of_nodes.counts,
-        "notes": of_edges.notes + of_nodes.notes,
+        "cleaned": log.counts | {name: log.counts.get(name, 0) for name in LABEL_COUNTS},
+        "notes": log.notes,
     }
 
 

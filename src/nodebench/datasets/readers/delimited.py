@@ -14,7 +14,7 @@ from nodebench.datasets import cells, limits
 from nodebench.datasets.files import File
 from nodebench.datasets.readers import names, separators
 from nodebench.datasets.readers.separators import SPACES
-from nodebench.datasets.records import Rows, Table, quoted
+from nodebench.datasets.records import STRAY_QUOTE, Rows, Table, quoted
 from nodebench.errors import NodebenchError
 
 SAMPLE = 200
@@ -30,7 +30,8 @@ WEIGHT_ATTRIBUTE = rb"(?m)([ \t,;|])\{.*'weight': (?:np\.\w+\()?([^,})]+).*\}[ \
 def read_text(file: File, separator: str | None, comments: bool | None) -> Table:
     """Every row, a title and a header included."""
     data = file.utf8()
-    limits.check_count(file.name, data.count(b"\n"), limits.MAX_ROWS, "rows")
+    if len(data) > limits.MAX_ROWS:
+        limits.check_count(file.name, data.count(b"\n"), limits.MAX_ROWS, "rows")
     if re.search(ATTRIBUTES, "\n".join(_sample(data)).encode()):
         data, weighted = re.subn(WEIGHT_ATTRIBUTE, rb"\1\2", data)
         data = re.sub(ATTRIBUTES, rb"\g<1>1" if weighted else b"", data)
@@ -59,6 +60,8 @@ def read_text(file: File, separator: str | None, comments: bool | None) -> Table
     offset = sum(map(len, islice(io.BytesIO(data), start)))
     data = _without_comments(data, offset, lambda line: is_comment(line, False))
     table = _cut(file.name, data, start + 1, mark, max(widths, default=1))
+    if b'"' in data:
+        _refuse_swallowed_rows(table)
     table.comments = top_comments
     table = table.where(table.widths > 0)
     return _without_disabled_rows(table, sorted(doubtful)) if doubtful and comments is None else table
@@ -90,7 +93,8 @@ def _without_comments(data: bytes, offset: int, is_comment: Callable[[str], bool
 
 def _cut(file: str, data: bytes, first_row: int, separator: str, width: int) -> Table:
     """Short rows are filled with empty cells."""
-    limits.check_count(file, width * (data.count(b"\n") if width > 5 else 1), limits.MAX_CELLS, "cells")
+    if width * limits.MAX_ROWS > limits.MAX_CELLS:
+        limits.check_count(file, width * data.count(b"\n"), limits.MAX_CELLS, "cells")
     mark = r"\s+" if separator == SPACES else separator if len(separator.encode()) == 1 else "\x1f"
     stream = io.BytesIO(data.replace(separator.encode(), b"\x1f") if mark == "\x1f" else data)
     stream.seek(sum(map(len, islice(stream, first_row - 1))))
@@ -114,6 +118,15 @@ def _cut(file: str, data: bytes, first_row: int, separator: str, width: int) -> 
         ) from None
     columns = [cells.of(frame[index]) for index in range(width)]
     return Table(file, [""] * width, columns, Rows.counting(len(frame), first_row), separator)
+
+
+def _refuse_swallowed_rows(table: Table) -> None:
+    """Two stray quotes make one cell of the rows between them. Text of several lines is not cut so evenly."""
+    for column in table.columns:
+        positions = np.flatnonzero(pc.match_substring(column, "\n"))
+        inner_lines = [line for cell in column.take(positions).to_pylist() for line in cell.split("\n")[1:-1]]
+        if {line.count(table.separator) + 1 for line in inner_lines} == {len(table.names)}:
+            raise table.error(positions[0], STRAY_QUOTE)
 
 
 def _without_disabled_rows(table: Table, starts: list[str]) -> Table:

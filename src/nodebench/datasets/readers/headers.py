@@ -94,37 +94,40 @@ def _is_title(row: Row, below: list[Row], is_node: IsNode | None) -> bool:
 def _stands_out(row: Row, below: list[Row], is_node: IsNode | None) -> bool:
     """Whether a row that does not name the ends is still unlike the rows below it."""
     if len(row) > 1 and row == [str(number) for number in range(len(row))]:
-        # pandas numbers the columns that have no name.
-        columns = [[other[index] for other in below if len(other) > index] for index in range(len(row))]
-        return any(
-            column and not any(map(str.isdecimal, column)) for column in columns[: 2 + (len(below) > 9)]
-        )
-    if is_node is not None and names.is_usual(row[0]) and not (is_node(row[0]) or _like_ids(row[0], below)):
-        return True
-    if len(row) < 2 or _is_data(row, below, is_node):
+        # pandas numbers the columns that have no name. A few weights may all be fractions by chance.
+        telling = range(min(len(row), 3 if len(below) > 9 else 2))
+        return bool(below) and any(not any(map(str.isdecimal, _column(below, index))) for index in telling)
+    if is_node is not None and is_node(row[0]):
         return False
-    if _heads_numbers(row, below) or LETTER_PAIRS & set(
-        pairwise(map(str.casefold, row[:3]) if below else ())
-    ):
+    if is_node is not None and names.is_usual(row[0]) and not _like_ids(row[0], below):
         return True
-    if any(map(is_number, row)):
+    recurs = any(cell in other[:2] for cell in row[:2] for other in below)
+    if _heads_numbers(row, below) and not (recurs or (NO_WORD.search(row[0]) and _like_ids(row[0], below))):
+        return True
+    if len(row) < 2 or _is_data(row, below, is_node) or any(map(is_number, row)):
         return False
-    if all(names.is_usual(cell) or (below and names.NUMBERED.fullmatch(cell)) for cell in row[:2]):
-        return bool(below) or not NO_WORD.search("".join(row))
-    return is_node is not None and bool(below) and all(is_node(other[0]) for other in below)
+    are_usual = all(map(names.is_usual, row[:2]))
+    if not below:
+        return are_usual and not NO_WORD.search("".join(row))
+    are_letters = bool(LETTER_PAIRS & set(pairwise(map(str.casefold, row[:3]))))
+    heads_nodes = is_node is not None and all(is_node(other[0]) for other in below)
+    return are_usual or are_letters or heads_nodes or all(map(names.NUMBERED.fullmatch, row[:2]))
+
+
+def _column(rows: list[Row], index: int) -> list[str]:
+    return [row[index] for row in rows if len(row) > index and not re.match(GAPS, row[index])]
 
 
 def _heads_numbers(row: Row, below: list[Row]) -> bool:
     """A word above a column of numbers, or words above two columns of ids such as `u17`."""
 
     def heads(index: int, is_value: Callable[[str], object]) -> bool:
-        column = [other[index] for other in below if len(other) > index and not re.match(GAPS, other[index])]
-        is_word = any(map(str.isalpha, row[index])) and not (
-            re.match(GAPS, row[index]) or is_value(row[index])
-        )
-        return is_word and sum(bool(is_value(cell)) for cell in column) > 0.8 * len(column)
+        cell, column = row[index], _column(below, index)
+        is_word = any(map(str.isalpha, cell)) and not re.match(GAPS, cell) and not is_value(cell)
+        return is_word and sum(bool(is_value(other)) for other in column) > 0.8 * len(column)
 
+    if any(map(is_number, row[:2])):
+        return False
     with_digits = [heads(index, NO_WORD.search) for index in range(len(row))]
-    if any(with_digits[2:]) or with_digits[:2] == [True, True]:
-        return True
-    return any(heads(index, is_number) for index in range(len(row))) and not any(map(is_number, row[:2]))
+    with_numbers = (heads(index, is_number) for index in range(len(row)))
+    return any(with_digits[2:]) or with_digits[:2] == [True, True] or any(with_numbers)

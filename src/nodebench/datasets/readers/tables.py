@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nodebench.datasets import cells, limits
-from nodebench.datasets.files import File, reading
+from nodebench.datasets import addresses, cells, fetching, limits
+from nodebench.datasets.files import File, reading, several_files
 from nodebench.datasets.options import ReadOptions
 from nodebench.datasets.readers import delimited, headers, names, separators
 from nodebench.datasets.readers.headers import IsNode, Row
@@ -24,6 +24,7 @@ WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 EDGE_SHEETS = ("edges", "edge", "edgelist", "edge list", "links")
 NODE_SHEETS = ("labels", "label", "nodes", "vertices", "features")
 TOTALS = {"total", "totals", "grand total", "sum"}
+NUMBERING = re.compile(r"[\da-f]*\d[\da-f]*|\b[a-f]{4}\b")
 INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 # The line under the header, and the one under the table, as Markdown and database shells print them.
@@ -176,11 +177,21 @@ def from_frame(frame: Any, name: str) -> Table:
     return Table(name, titles, [cells.of(series) for _, series in frame.items()], Rows.counting(len(frame)))
 
 
-def read_parts(folder: str, files: list[File], options: ReadOptions, is_node: IsNode | None = None) -> Table:
+def read_parts(
+    location: str, files: list[File], options: ReadOptions, is_node: IsNode | None = None
+) -> Table:
     """Files of the same columns as one table. A folder called `year=2024` adds a column."""
+    folder = fetching.root(addresses.shown(location))
     parts = [part for file in files if (part := read_table(file, options, is_node)).size]
     if not parts:
         return Table(folder, [], [], Rows.counting(0))
+    stems = {NUMBERING.sub("", PurePosixPath(file.name).name.partition(".")[0]) for file in files}
+    if (
+        len(stems) > 1
+        and not fetching.WILDCARD.search(location)
+        and not all(part.has_header for part in parts)
+    ):
+        raise several_files(location, files)
     first = next((part for part in parts if part.has_header), parts[0])
     for part in parts:
         if len(part.names) != len(first.names) or (part.has_header and set(part.names) != set(first.names)):
@@ -195,6 +206,7 @@ def read_parts(folder: str, files: list[File], options: ReadOptions, is_node: Is
     origins = np.repeat(np.arange(len(parts), dtype=np.int32), [part.size for part in parts])
     rows = Rows(np.concatenate([part.rows.numbers for part in parts]), paths, origins)
     table = replace(first, file=folder, names=list(first.names), columns=columns, rows=rows)
+    table.notes.append(f"Read {len(paths):,} files as one table: {listed(paths, 3)}.")
     partitions = [dict(re.findall(r"([^/=]+)=([^/]*)/", path)) for path in paths]
     for name in partitions[0] if table.has_header else ():
         if name not in table.names:

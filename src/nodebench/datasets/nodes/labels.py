@@ -11,9 +11,9 @@ import numpy as np
 
 from nodebench.datasets import cells
 from nodebench.datasets.files import File
+from nodebench.datasets.nodes.table import NodeTable
 from nodebench.datasets.options import NONE, ReadOptions
 from nodebench.datasets.readers import names, values
-from nodebench.datasets.readers.node_table import NodeTable
 from nodebench.datasets.records import Table, quoted
 from nodebench.errors import NodebenchError
 

@@ -22,11 +22,20 @@ Params = Mapping[str, Any] | None
 
 
 def inspect(graph: Any, **reading: Any) -> dict[str, Any]:
-    """What was read and cleaned."""
+    """What was read and cleaned.
+
+    >>> nodebench.inspect("demo")["nodes"]
+    360
+    """
     return datasets.load(graph, **reading).summary
 
 
 def list_methods() -> pd.DataFrame:
+    """A row per method, with its family, tasks, parameters and grid.
+
+    >>> nodebench.list_methods().set_index("name").loc["blend", "tasks"]
+    ['similarity']
+    """
     return pd.DataFrame(method_list.describe())
 
 
@@ -43,7 +52,15 @@ def similar(
     threads: int | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
-    """Columns `node`, `rank`, `neighbor`, `score`; every node if none is named."""
+    """Each node's most similar nodes or, with `new_links`, its likeliest new links; every node if none is named.
+
+    In a user-item graph, `side` is `source` for users or `target` for items.
+
+    >>> nodebench.similar("demo", "cn", "paper-001", top=2)
+            node  rank   neighbor  score
+    0  paper-001     1  paper-078   15.0
+    1  paper-001     2  paper-314   11.0
+    """
     chosen, read = queries.choose(method, params or {}), datasets.load(graph, **reading).dataset.graph
     asked = queries.require_nodes(read, [nodes] if isinstance(nodes, str | int) else nodes, side)
     queries.require_answer(chosen, read, new_links=new_links)
@@ -61,7 +78,12 @@ def score(
     threads: int | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
-    """Columns `source`, `target`, `score`, in the order of `pairs`: a file, a DataFrame or pairs of ids."""
+    """How likely each pair is to be a link, in the order of `pairs`: a file, a DataFrame or pairs of ids.
+
+    >>> nodebench.score("demo", "cn", [("paper-001", "paper-078")])
+          source     target  score
+    0  paper-001  paper-078   15.0
+    """
     chosen, read = queries.choose(method, params or {}), datasets.load(graph, **reading).dataset.graph
     queries.require_answer(chosen, read, new_links=True)
     listed = pairs if isinstance(pairs, str | Path | pd.DataFrame) else pd.DataFrame(list(pairs), dtype=str)
@@ -81,7 +103,13 @@ def classify(
     threads: int | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
-    """Columns `node`, `rank`, `label`, `score`; by default the likeliest label of every node that has none."""
+    """Columns `node`, `rank`, `label`, `score`; by default the likeliest label of every node that has none.
+
+    >>> import networkx as nx
+    >>> known = {0: "left", 5: "right"}
+    >>> nodebench.classify(nx.barbell_graph(3, 0), "labelprop", labels=known)["label"].tolist()
+    ['left', 'left', 'right', 'right']
+    """
     from nodebench.tasks.classify import predicting
 
     chosen, dataset = predicting.choose(method, params or {}), datasets.load(graph, **reading).dataset
@@ -99,7 +127,11 @@ def embed(
     threads: int | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
-    """One row per node, indexed by id. With `out` the vectors are also written there."""
+    """A vector per node, indexed by id. With `out` the vectors are also written there.
+
+    >>> nodebench.embed("demo", "netmf", params={"dim": 8}).shape
+    (360, 8)
+    """
     chosen = queries.choose(method, params or {}, vectors=True)
     read = datasets.load(graph, **reading).dataset.graph
     if out:
@@ -137,7 +169,14 @@ def run(
     accept_changes: bool = False,
     **keywords: Any,
 ) -> Result:
-    """Benchmark a graph. Takes the options of `nodebench run`: `suite`, `tasks`, `methods`, `params` and so on."""
+    """Benchmark a graph. Takes the options of `nodebench run`: `budget`, `suite`, `tasks`, `methods` and so on.
+
+    Print the result for the verdict.
+
+    >>> result = nodebench.run("demo", task="similarity", methods=["random", "ra"])
+    >>> result.record.winners()["similarity"]["method"]
+    'ra'
+    """
     from nodebench import report
     from nodebench.pipeline import history, local
     from nodebench.study.plan.request import Options, checked_options
@@ -167,14 +206,26 @@ def run(
 
 
 def studies(dataset: str) -> list["StudyRecord"]:
-    """A dataset's finished studies, newest first. `winners()` gives each one's verdict as data."""
+    """A dataset's finished studies, newest first. `winners()` gives each one's verdict as data.
+
+    >>> _ = nodebench.run("demo", task="similarity", methods=["random", "ra"])
+    >>> nodebench.studies("demo")[0].winners()["similarity"]["model"]
+    'demo-similarity'
+    """
     from nodebench.pipeline import history
 
     return history.studies(dataset)
 
 
 def load_model(name: str) -> Any:
-    """The champion of a published model, such as `demo-links`, as an MLflow pyfunc model."""
+    """The champion of a published model, as an MLflow pyfunc model.
+
+    >>> import pandas as pd
+    >>> _ = nodebench.run("demo", task="similarity", methods=["random", "ra"])
+    >>> model = nodebench.load_model("demo-similarity")
+    >>> model.predict(pd.DataFrame({"node": ["paper-001"]}), params={"top": 1})["neighbor"].tolist()
+    ['paper-078']
+    """
     from nodebench.tracking import models
 
     return models.load_champion(name)

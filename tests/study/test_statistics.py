@@ -3,8 +3,8 @@ from importlib import import_module
 import numpy as np
 import pandas as pd
 import pytest
-from evaluation.cases import Table, random_graph
 from scipy import stats
+from tasks.cases import Table, random_graph
 
 from nodebench.datasets import load
 from nodebench.graph import Dataset
@@ -42,7 +42,7 @@ def test_without_seeds_or_splits_it_is_the_paired_t_test():
 
 def test_with_all_spread_between_splits_it_is_nadeau_and_bengios_interval():
     means = np.random.default_rng(0).normal(0.5, 0.05, 10)
-    ours = estimate(sample(np.tile(means[None, :, None], 4), Classify(train_share=0.8)), "micro_f1")
+    ours = estimate(sample(np.tile(means[None, :, None], 4), Classify(train_share=0.8, paper=True)), "micro_f1")
     margin = stats.t.ppf(0.975, 9) * np.sqrt((1 / 10 + 0.2 / 0.8) * means.var(ddof=1))
     assert (ours.low, ours.high) == pytest.approx((means.mean() - margin, means.mean() + margin))
 
@@ -95,16 +95,16 @@ def test_holm():
 @pytest.mark.parametrize(
     ("task", "graph", "designs", "rival"),
     [
-        ("similarity", "europe", [(1, 1), (3, 1)], "random"),
-        ("links", "usair", [(1, 1), (1, 5)], "ra"),
-        ("classify", "europe", [(1, 1), (1, 20), (3, 20)], "degree"),
+        ("similarity", "europe", [1, 3], "random"),
+        ("links", "usair", [1], "ra"),
+        ("classify", "europe", [1, 3], "degree"),
     ],
 )
 def test_a_method_is_seldom_called_different_from_itself_and_a_clear_gap_is_seen(
     mirror, calibration, task, graph, designs, rival
 ):
-    dataset, (seeds, splits) = load(graph).dataset, designs[-1]
-    protocols, other = calibration.protocols(task, splits), create(rival)
+    dataset, seeds = load(graph).dataset, designs[-1]
+    protocols, other = calibration.protocols(task, dataset), create(rival)
     with threads.limit(1):
         pool = calibration.runs(dataset, protocols, calibration.small_node2vec(), 15)
         theirs = Sample(
@@ -113,6 +113,6 @@ def test_a_method_is_seldom_called_different_from_itself_and_a_clear_gap_is_seen
             other.stochastic,
         )
     for design in designs:
-        assert calibration.false_alarms(pool, protocols[0], *design)[0] <= 1.5 * ALPHA
-    for ours in calibration.sides(pool, protocols[0], seeds, splits, True):
+        assert calibration.false_alarms(pool, protocols[0], design)[0] <= 1.5 * ALPHA
+    for ours in calibration.sides(pool, protocols[0], seeds, True):
         assert difference(ours, theirs, protocols[0].metrics[0]).p_value < ALPHA

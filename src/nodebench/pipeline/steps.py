@@ -114,7 +114,7 @@ def run_group(
     trial_log, progress = TrialLog(request, dataset, None if others else first), _Log(say)
     costs = budget.corrected_costs(group.entries, dataset, trial_log)
     progress.planned(left_to_run(group.entries, trial_log), costs, 1, group.until)
-    with Supervisor() as supervisor:
+    with Supervisor(fork=True) as supervisor:
         runner = Runner(trial_log, supervisor, costs, progress, idle_cores=lambda: group.idle_cores)
         budget.run_group(group, runner)
     chosen = {"family": group.entries[0].trials[0].family} if others else {"method": first}

@@ -2,10 +2,12 @@
 
 import math
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -31,11 +33,43 @@ class OutOfTime(Exception):
     """The study's budget ran out during the trial. It has no result, so a later run may do it again."""
 
 
-class Supervisor:
-    """Owns one worker process, started when needed and replaced after an overrun or a crash."""
+def _spawned(connection: socket.socket) -> psutil.Process:
+    # -P: a file in the user's folder, such as random.py, must not shadow a library.
+    return psutil.Popen(
+        [sys.executable, "-P", "-m", "nodebench.study.run.worker", str(connection.fileno())],
+        pass_fds=[connection.fileno()],
+        env=os.environ | ONE_THREAD,
+        stdin=subprocess.DEVNULL,
+        stdout=STDERR,
+    )
 
-    def __init__(self) -> None:
-        self._process: psutil.Popen | None = None
+
+def _forked(connection: socket.socket, other_end: socket.socket) -> psutil.Process:
+    from nodebench.study.run import worker
+
+    if pid := os.fork():
+        return psutil.Process(pid)
+    try:
+        other_end.close()
+        os.environ.update(ONE_THREAD)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        worker.main(connection.fileno())
+        os._exit(0)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)  # never back into the parent's code
+
+
+class Supervisor:
+    """Owns one worker process, started when needed and replaced after an overrun or a crash.
+
+    With `fork` it inherits the libraries that are loaded. That is safe only in a process with one thread.
+    """
+
+    def __init__(self, *, fork: bool = False) -> None:
+        self._fork = fork and sys.platform == "linux"
+        self._process: psutil.Process | None = None
         self._begun = False
         self._cancelled = False
 
@@ -79,7 +113,7 @@ class Supervisor:
             return Outcome(Status.FAILED, f"The trial's process {ending}.")
 
     def _watch(
-        self, process: psutil.Popen, options: Options, until: float, tick: Callable[[], object]
+        self, process: psutil.Process, options: Options, until: float, tick: Callable[[], object]
     ) -> Outcome:
         seconds, memory = options.time_budget(), options.memory_budget()
         baseline: int | None = None
@@ -107,17 +141,10 @@ class Supervisor:
                 )
         raise Cancelled
 
-    def _start(self) -> psutil.Popen:
+    def _start(self) -> psutil.Process:
         ours, theirs = socket.socketpair()
         with theirs:
-            # -P: a file in the user's folder, such as random.py, must not shadow a library.
-            self._process = psutil.Popen(
-                [sys.executable, "-P", "-m", "nodebench.study.run.worker", str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                env=os.environ | ONE_THREAD,
-                stdin=subprocess.DEVNULL,
-                stdout=STDERR,
-            )
+            self._process = _forked(theirs, ours) if self._fork else _spawned(theirs)
         self._connection = Connection(ours.detach())
         return self._process
 

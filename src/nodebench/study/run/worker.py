@@ -35,10 +35,14 @@ def serve(connection: Connection) -> None:
                 connection.send(executor.run(*message))
 
 
-if __name__ == "__main__":
+def main(descriptor: int) -> None:
     # Ctrl-C is the supervisor's to handle; if the supervisor is killed, this process goes with it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if LINUX:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     with suppress(EOFError, ConnectionError):
-        serve(Connection(int(sys.argv[1])))
+        serve(Connection(descriptor))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

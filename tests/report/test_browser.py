@@ -9,6 +9,7 @@ from nodebench import report
 
 SIDEWAYS = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 CLIPPED = "[...document.querySelectorAll('.chart')].filter(chart => chart.scrollWidth > chart.clientWidth + 1).length"
+CUT_TABLES = "[...document.querySelectorAll('table')].filter(table => table.offsetWidth > innerWidth).length"
 # As MLflow shows an HTML artifact.
 FRAME = """html => document.body.append(Object.assign(document.createElement("iframe"), {
     sandbox: "allow-scripts", width: 900, height: 700, src: URL.createObjectURL(new Blob([html], {type: "text/html"}))
@@ -37,7 +38,7 @@ def assert_drawn(frame):
     assert marks and min(marks) > 0
 
 
-def test_a_hostile_report_draws_offline_stays_text_downloads_and_fits_a_phone(page, tmp_path):
+def test_a_hostile_report_draws_offline_stays_text_downloads_and_fits_paper_and_a_phone(page, tmp_path):
     visit(page, tmp_path / "report.html", report.render(everything(hostile=True), everything()))
     assert_drawn(page)
     assert page.locator("h1").inner_text() == HOSTILE[0]
@@ -57,6 +58,12 @@ def test_a_hostile_report_draws_offline_stays_text_downloads_and_fits_a_phone(pa
         assert safe in Path(download.value.path()).read_text(encoding="utf-8")
 
     page.evaluate("document.querySelectorAll('details').forEach(table => table.open = true)")
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 700, "height": 1000})
+    assert page.evaluate(CUT_TABLES) == 0
+    assert page.locator(".key").first.evaluate("key => getComputedStyle(key).printColorAdjust") == "exact"
+
+    page.emulate_media(media="screen")
     page.set_viewport_size({"width": 380, "height": 700})
     for _ in range(100):
         if page.evaluate(CLIPPED) == 0:
@@ -79,9 +86,5 @@ def test_in_a_sandboxed_frame_charts_draw_and_blocked_downloads_and_links_can_be
     frame.get_by_role("button", name="CSV").first.click()
     assert frame.locator("textarea").input_value().startswith("Method,Precision,Low,High")
     frame.get_by_role("link", name="runs in MLflow").click()
-    assert (
-        frame.locator("textarea")
-        .input_value()
-        .endswith("/#/experiments/7/runs?workflowType=machine_learning")
-    )
+    assert "/#/experiments/7/runs?searchFilter=tags.study" in frame.locator("textarea").input_value()
     page.errors[:] = [error for error in page.errors if "sandboxed" not in error]

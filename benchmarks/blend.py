@@ -1,4 +1,4 @@
-"""`blend`, chosen on validation queries, against the paper's winner on each graph, on the same test queries."""
+"""`blend`, chosen on validation queries, against netmf and the paper's winner, on the same test queries."""
 
 import sys
 from itertools import product
@@ -12,55 +12,49 @@ from nodebench.study.judge.selection import select
 from nodebench.study.judge.verdict import compare
 from nodebench.tasks.similarity.protocol import Similarity
 
-# The winner, with the settings that the paper found best, and the lead that blend should have.
-RIVALS = {
-    "wikipedia": ("jacsim", {"iterations": 5}, 0.20),
-    "dblp": ("jprank", {"beta": 0.9, "iterations": 3}, 0.25),
-    "blogcatalog": ("netmf", {"window": 10, "dim": 256}, 0.0),
-    "cora": ("jprank", {"beta": 0.1, "iterations": 4}, 0.18),
+# The paper's winner, at the settings that the paper found best. On blogcatalog that is netmf.
+PAPERS_WINNERS = {
+    "wikipedia": {"jacsim": {"iterations": 5}},
+    "dblp": {"jprank": {"beta": 0.9, "iterations": 3}},
+    "blogcatalog": {},
+    "cora": {"jprank": {"beta": 0.1, "iterations": 4}},
 }
-SEEDS = 2
+NETMF_DIMS = (128, 256)
+QUERIES = 5000
 
 
 def measure(name: str) -> list[object]:
-    dataset, protocol = datasets.load(name).dataset, Similarity()
-    rival_name, params, target = RIVALS[name]
+    dataset, protocol = datasets.load(name).dataset, Similarity(max_queries=QUERIES)
 
     def trials(methods: list[Method]) -> list:
-        seeds = range(SEEDS if methods[0].stochastic else 1)
         with reuse.scope():
-            return [
-                trial(dataset, protocol, method, seed, method.fit(dataset.graph, seed))
-                for seed in seeds
-                for method in methods
-            ]
+            return [trial(dataset, protocol, method, 0, method.fit(dataset.graph, 0)) for method in methods]
 
     grid = [Blend(**dict(zip(Blend.grid, values, strict=True))) for values in product(*Blend.grid.values())]
     swept = trials(grid)
-    entries = {
-        "blend": swept,
-        "defaults": [each for each in swept if each.params == Blend().model_dump()],
-        "rival": trials([registry.create(rival_name, **params)]),
+    rivals = {
+        rival: trials([registry.create(rival, **params)]) for rival, params in PAPERS_WINNERS[name].items()
     }
-    ranked = {entry.label: entry for entry in select(contest(**entries))}
-    ours, defaults, rival = (ranked[label] for label in entries)
-    lead, base = compare(ours, rival), rival.score.value
+    rivals["netmf"] = trials([registry.create("netmf", window=10, dim=dim) for dim in NETMF_DIMS])
+    defaults = [each for each in swept if each.params == Blend().model_dump()]
+    ranked = {entry.label: entry for entry in select(contest(blend=swept, defaults=defaults, **rivals))}
+    ours, best = ranked["blend"], max((ranked[rival] for rival in rivals), key=lambda each: each.score.value)
+    lead, base = compare(ours, best), best.score.value
     return [
         name,
-        f"{rival_name} {base:.4f}",
+        ", ".join(f"{rival} {ranked[rival].score.value:.4f}" for rival in rivals),
         f"{ours.score.value:.4f}",
         f"{lead.value / base:+.1%} ({lead.low / base:+.1%} to {lead.high / base:+.1%})",
-        f"{target:+.0%}",
         ", ".join(f"{ours.params[parameter]:g}" for parameter in Blend.grid),
-        f"{defaults.score.value:.4f}",
+        f"{ranked['defaults'].score.value:.4f}",
     ]
 
 
-def main(names: tuple[str, ...] = tuple(RIVALS)) -> None:
-    print(f"Precision on test queries; methods with a seed are averaged over {SEEDS}.")
-    header = ["graph", "the paper's winner", "blend", "lead (95% interval)", "target"]
+def main(names: tuple[str, ...] = tuple(PAPERS_WINNERS)) -> None:
+    print(f"Precision on the test part of at most {QUERIES:,} queries, with one seed.")
+    header = ["graph", "rivals", "blend", "lead over the best rival (95% interval)"]
     print_table([*header, ", ".join(Blend.grid), "blend at its defaults"], map(measure, names))
 
 
 if __name__ == "__main__":
-    main(tuple(sys.argv[1:] or RIVALS))
+    main(tuple(sys.argv[1:] or PAPERS_WINNERS))

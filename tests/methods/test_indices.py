@@ -10,6 +10,7 @@ from nodebench.kernels import threads
 from nodebench.kernels.pairs import pair_walks
 from nodebench.methods import registry
 from nodebench.methods.contract import dense
+from nodebench.methods.newcomer import Newcomer
 from nodebench.methods.ranking import top_neighbors
 
 edge_lists = st.lists(st.tuples(st.integers(0, 14), st.integers(0, 14)), min_size=1, max_size=50)
@@ -127,6 +128,14 @@ def test_katz_takes_beta_as_a_share_of_its_limit():
         registry.create("katz", **params).fit(star, 0) for params in ({"reach": 0.8}, {"beta": 0.2})
     )
     np.testing.assert_allclose(by_share.rows(np.arange(17)), by_beta.rows(np.arange(17)), rtol=2e-3)
+
+
+@pytest.mark.parametrize("name", ["cn", "jaccard", "ra", "lp", "mlnp"])
+def test_a_newcomer_with_a_known_nodes_neighbours_gets_that_nodes_row(name):
+    graph = Graph.from_pairs(nx.karate_club_graph().edges)
+    fitted, neighbors = registry.create(name).fit(graph, 0), graph.simple[[2]].indices
+    row = fitted.newcomer(Newcomer(neighbors, False, None, neighbors, neighbors), "similar")
+    np.testing.assert_allclose(row, dense(fitted.rows(np.array([2])))[0], rtol=1e-6)
 
 
 def test_katz_lowers_its_default_on_a_dense_graph():

@@ -49,6 +49,7 @@ def messages():
     rng = np.random.default_rng(0)
     senders = rng.integers(200, size=3000)
     pairs = np.column_stack([senders, (senders + rng.integers(-25, 26, size=3000)) % 200])
+    pairs[1::3] = pairs[::3, ::-1]  # replies
     return timed(np.column_stack([pairs, np.arange(3000)]).tolist(), directed=True)
 
 

@@ -11,7 +11,8 @@ from nodebench.graph import Graph
 from nodebench.kernels.linalg.products import as_table, product
 from nodebench.kernels.pairs.pair_walks import PairWalks
 from nodebench.methods.candidates import once_per_graph
-from nodebench.methods.contract import BLOCK_CELLS, Answer, Fitted, Method, Rows
+from nodebench.methods.contract import BLOCK_CELLS, Answer, Fitted, Method, Rows, dense
+from nodebench.methods.newcomer import Newcomer
 
 # A sparse cell costs several times a dense one, and the formulas make temporaries.
 SPARSE_BLOCK_CELLS = BLOCK_CELLS // 4
@@ -94,14 +95,24 @@ class LocalScores(Fitted):
         return scores.astype(np.float32)
 
     def rows(self, queries: np.ndarray) -> Rows:
-        neighbors = self.adjacency[queries]
+        return self._rows_of(self.adjacency[queries], self.row_sizes[queries].sum())
+
+    def newcomer(self, node: Newcomer, answer: Answer) -> np.ndarray | None:
+        """From its neighbours as a known node's row is, with the known nodes' degrees as they are."""
+        if not len(node.neighbors):
+            return None
+        layout = (np.ones(len(node.neighbors), np.float32), node.neighbors, [0, len(node.neighbors)])
+        return dense(self._rows_of(sparse.csr_array(layout, shape=(1, self.node_count)), 0))[0]
+
+    def _rows_of(self, neighbors: sparse.csr_array, cells: int) -> Rows:
+        """The rows of nodes with these neighbours, which fill at most about so many cells."""
         # Shares are positive, so these products all have the same cells in the same order.
         sums = [self._two_steps(neighbors, share) for share in self.shares]
         scores = sums[0]
-        first = np.repeat(self.degrees[queries], np.diff(scores.indptr))
+        first = np.repeat(np.diff(neighbors.indptr).astype(np.float32), np.diff(scores.indptr))
         scores.data = self.index.combine([part.data for part in sums], first, self.degrees[scores.indices])
         if weight := self.index.three_step_weight:
-            return scores + self._three_steps(queries, neighbors * np.float32(weight))
+            return scores + self._three_steps(neighbors * np.float32(weight), cells)
         return scores
 
     def batches(self, queries: np.ndarray) -> Iterator[slice]:
@@ -121,8 +132,8 @@ class LocalScores(Fitted):
         layout = (share[neighbors.indices], neighbors.indices, neighbors.indptr)
         return sparse.csr_array(layout, shape=neighbors.shape) @ self.adjacency
 
-    def _three_steps(self, queries: np.ndarray, neighbors: sparse.csr_array) -> Rows:
-        two_steps = neighbors @ self.adjacency
-        if 2 * self.row_sizes[queries].sum() < len(queries) * self.node_count:
+    def _three_steps(self, neighbors: sparse.csr_array, cells: int) -> Rows:
+        two_steps, count = neighbors @ self.adjacency, neighbors.shape[0]
+        if 2 * cells < count * self.node_count:
             return two_steps @ self.adjacency
-        return product(self.adjacency, as_table(two_steps.T.toarray()))[:, : len(queries)].T
+        return product(self.adjacency, as_table(two_steps.T.toarray()))[:, :count].T

@@ -42,6 +42,7 @@ PLAIN = {
     "triples": "ann\tknows\tbob\nbob\tlikes\tcy\n",
     "dashes": "ann -- bob\nbob -- cy\n",
     "Markdown": "| source | target |\n|---|---|\n| ann | bob |\n| bob | cy |\n",
+    "fenced": "```csv\nsource,target\nann,bob\nbob,cy\n```\n",
     "psql": " source | target\n--------+-------\n ann | bob\n bob | cy\n(2 rows)\n",
     "matrix": ",ann,bob,cy\nann,0,1,\nbob,1,0,1\ncy,,1,0\n",
     "matrix in another order": ",cy,ann,bob\nann,0,0,1\nbob,1,1,0\ncy,0,0,1\n",
@@ -68,6 +69,7 @@ REFUSED = [
     ("source,target,weight\na,b,inf\n", r"row 2 .*infinite"),
     ("source;target;weight\na;b;1,234\n", r"row 2 .*'1,234'.*not a number"),
     ('a,b,"1,500"\nb,c,"2,000"\n', r"row 1 .*not a number"),
+    ("1,2\n#N/A,3\n", r"row 2 .*the source is empty"),
     ("1,2\n2,NULL\n", r"row 2 .*the target is empty"),
     ("4,5\n1.23457E+15,5\n", r"row 2: an id is a long number that was rounded"),
     ("source,target,date\na,b,2024-01-31\nb,c,\n", r"row 3: '' in column 'date' is not a time"),
@@ -275,7 +277,7 @@ def test_an_ambiguous_date_is_never_guessed(read):
     )
 
 
-@pytest.mark.parametrize("weight", ["1,500.5", "1.500,5", "1 500,5", "1'500.5", "1500,5"])
+@pytest.mark.parametrize("weight", ["1,500.5", "1.500,5", "1 500,5", "1'500.5", "1500,5", "$1,500.50"])
 def test_a_weight_whose_marks_are_clear(read, weight):
     assert edges(read(f"source;target;weight\na;b;{weight}\nb;c;2\n")) == drawn("a-b=1500.5 b-c=2")
 

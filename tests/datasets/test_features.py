@@ -40,7 +40,7 @@ def test_one_table_of_attributes_text_and_labels_with_gaps(write, twice):
         "zip": ["10001", None, "01234", "20002"],
         "bio": ["Likes tea", None, "Two\n# lines", None],
     }
-    kinds = {"number": ["age"], "flag": ["member"], "date": ["joined"], "text": ["zip", "bio"]}
+    kinds = {"number": ["age"], "flag": ["member"], "date": ["joined"], "text": ["bio", "zip"]}
     assert loaded.summary["feature_kinds"] == kinds and loaded.summary["cleaned"]["isolated_nodes"] == 1
     assert "5 features on 3 nodes" in describe(loaded.summary)[0]
     assert stored.decode(stored.encode(loaded.dataset)).digest == loaded.dataset.digest

@@ -79,8 +79,21 @@ def test_labels_are_not_guessed_among_columns():
 
 def test_floats_between_edges_and_labels(read):
     assert labels(read("1,2\n2,3\n", labels="node,label\n1.0,0.0\n2.0,\n3.0,1.0\n")) == ["1:0", "3:1"]
+    assert edges(read("1,2\n2.0,3.0\n")) == drawn("1-2 2-3")
     np.savetxt(text := io.StringIO(), [[1, 20], [20, 300]])
     assert edges(read(text.getvalue())) == drawn("1-20 20-300")
+
+
+@pytest.mark.parametrize(
+    ("name", "weighted"), [("confidence", True), ("Book-Rating", True), ("source_score", False)]
+)
+def test_names_of_weights(read, name, weighted):
+    assert read(f"source,target,{name}\na,b,0.5\n").summary["weighted"] == weighted
+
+
+def test_a_node_table_whose_names_are_the_graphs_ids(read):
+    table = "Id,Label,modularity_class\n0,ann,1\n1,bob,1\n2,cy,2\n"
+    assert labels(read("ann,bob\nbob,cy\n", labels=table)) == ["ann:1", "bob:1", "cy:2"]
 
 
 def test_how_r_writes_a_missing_label(read):
@@ -106,6 +119,12 @@ QUESTIONS = [
         3,
     ),
     ("from_a,to_a,from_b,to_b\n1,2,3,4\n", "--source-column", {"source_column": "from_b"}, 1),
+    (
+        "From Bank,Account,To Bank,Account\n1,x1,2,x2\n",
+        "--source-column",
+        {"source_column": 2, "target_column": 4},
+        1,
+    ),
     ("brewer_id,beer_id\n1,1\n1,2\n2,1\n", "--bipartite.*--no-bipartite", {"bipartite": True}, 3),
     ("source,target,count,rating\na,b,2,3\n", "--weight-column", {"weight_column": "count"}, 1),
     ("".join(f"{n % 5} {(n + 1) % 5} {n}\n" for n in range(20)), "--time-column 3", {"time_column": 3}, 5),

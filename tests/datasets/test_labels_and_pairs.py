@@ -14,6 +14,8 @@ SINGLE = {
     "unusual header": "who;what\r\n1;a\r\n2;b\r\n3;a\r\n",
     "title": "Teams\n\nid,team\n1,a\n2,b\n\n3,a\n",
     "label first": "label,node\na,1\nb,2\na,3\n",
+    "unusual header, label first": "team,who\na,1\nb,2\na,3\n",
+    "totals": "node,team\n1,a\n2,b\n3,a\nTotal,3\n",
     "pandas Series": ",0\n1,a\n2,b\n3,a\n",
     "pandas index": ",node,label\n0,1,a\n1,2,b\n2,3,a\n",
     "R vector": '"","x"\n"1","a"\n"2","b"\n"3","a"\n',

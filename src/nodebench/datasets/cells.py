@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from nodebench.datasets.numbering import numbered
 
-Column = pa.ChunkedArray
+Column: TypeAlias = pa.ChunkedArray
 
 # The code of an empty cell.
 BLANK = -1
@@ -39,7 +39,7 @@ def composed(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
-def of_texts(values: Sequence[str]) -> Column:
+def of_texts(values: Sequence[str] | np.ndarray) -> Column:
     return pa.chunked_array([pa.array(values, pa.string())])
 
 

@@ -134,7 +134,9 @@ def build_graph(edges: EdgeRows, directed: bool) -> tuple[Graph, Log]:
 def locate(graph: Graph, ids: Sequence[str] | np.ndarray, *, items: bool = False) -> np.ndarray:
     """`Graph.locate` for ids from another file, which may spell an accent the other way."""
     numbers = graph.locate(ids, items=items)
-    if accented := [position for position in np.flatnonzero(numbers < 0) if not ids[position].isascii()]:
+    if accented := [
+        position for position in np.flatnonzero(numbers < 0).tolist() if not ids[position].isascii()
+    ]:
         spellings = {composed(name): name for name in graph.ids if not name.isascii()}
         respelled = (spellings.get(composed(ids[position]), "") for position in accented)
         numbers[accented] = graph.locate(respelled, items=items)

@@ -76,7 +76,7 @@ def changes(old: Dataset, new: Dataset) -> dict[str, int]:
                 np.count_nonzero(weights[0][old_places] != weights[1][new_places])
             )
     if old.graph.features or new.graph.features:
-        _, *kept_nodes = np.intersect1d(*nodes, assume_unique=True, return_indices=True)
+        _, *kept_nodes = np.intersect1d(nodes[0], nodes[1], assume_unique=True, return_indices=True)
         counts |= _feature_changes(old.graph.features, new.graph.features, *kept_nodes)
     return counts
 
@@ -87,13 +87,18 @@ def _feature_changes(
     before, after = (set(one.names if one else ()) for one in (old, new))
     changed = np.zeros(len(old_rows), dtype=bool)
     if old and new and old.is_table and new.is_table:
-        for name in before & after:
-            one, other = old.values[name].iloc[old_rows], new.values[name].iloc[new_rows]
-            changed |= one.to_numpy(object, na_value=None) != other.to_numpy(object, na_value=None)
+        for name in map(str, before & after):
+            one, other = old.values[name][old_rows], new.values[name][new_rows]
+            changed |= _plain(one) != _plain(other)
     elif old and new and before == after and not (old.is_table or new.is_table):
         changed = (old.values[old_rows] != new.values[new_rows]).sum(axis=1) > 0
     counts = {"features_added": len(after - before), "features_removed": len(before - after)}
     return counts | {"features_changed": int(np.count_nonzero(changed))}
+
+
+def _plain(column: Any) -> np.ndarray:
+    """A missing cell is None, which equals itself."""
+    return column.astype(object).where(column.notna(), None).to_numpy()
 
 
 def _nodes(dataset: Dataset) -> list[tuple[str, bool]]:

@@ -123,7 +123,8 @@ def _decompress(file: File) -> File:
         return File(file.name, suffix, file.data)
     with reading(file.name, "a compressed file"), COMPRESSIONS[packing].open(io.BytesIO(file.data)) as stream:
         # A large file is measured before it is kept, so that refusing it takes no memory.
-        kept, size = [], 0
+        kept: list[bytes] = []
+        size = 0
         for chunk in fetching.chunks(stream):
             limits.check_size(file.name, size := size + len(chunk), packed=len(file.data))
             kept = [*kept, chunk] if size <= limits.SMALL_FILE else []

@@ -109,7 +109,7 @@ def _from_catalogue(name: str, source: Source, gate: Gate) -> Loaded:
     else:
         names = {"location": listing.graph, "features": listing.features, "test_edges": listing.test_edges}
         names |= {"labels": listing.labels, "node_split": listing.node_split} if has_own_labels else {}
-        files = {option: catalogue.locate(file) for option, file in names.items() if file}
+        files: dict[str, Any] = {option: catalogue.locate(file) for option, file in names.items() if file}
         options = source.overriding(source_of(bipartite=listing.bipartite, **files))
         edges = dispatch.read_edges(options.location, options)
     edges.directed = listing.directed if listing else False

@@ -17,7 +17,8 @@ def numbered(texts: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
         return _encoded(texts)
     starts = range(0, len(texts), BATCH)
     orders, pieces = zip(*(_by_bucket(texts[start : start + BATCH]) for start in starts), strict=True)
-    found, codes_by_bucket = [], []
+    found: list[pa.Array] = []
+    codes_by_bucket = []
     for bucket in zip(*pieces, strict=True):
         different, codes = _encoded(pa.chunked_array(bucket))
         bounds = np.cumsum([len(piece) for piece in bucket])

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nodebench.datasets import cells
 from nodebench.datasets.cells import Column
@@ -14,6 +15,7 @@ from nodebench.errors import NodebenchError
 # Enough rows to tell what a column holds.
 HEAD = 20_000
 
+WHOLE_NUMBER = r"^-?(0|[1-9]\d*)(\.0)?$"
 STRAY_QUOTE = "a cell runs over several lines, as a stray quotation mark would cause."
 
 
@@ -160,8 +162,11 @@ class Table:
             raise self.error(first, f"{problem} Put quotes around a cell that holds {held}.{advice}")
 
     def distinct(self, *indices: int) -> tuple[pa.Array, list[np.ndarray]]:
-        """`cells.distinct` of columns that hold ids or labels."""
+        """`cells.distinct` of columns that hold ids or labels. Where all are whole numbers, `2.0` is `2`."""
         found, codes = cells.distinct(*(cells.as_ids(self.columns[index]) for index in indices))
+        if pc.any(pc.ends_with(found, ".0")).as_py() and cells.matching(found, WHOLE_NUMBER).all():
+            found, [merged] = cells.distinct(cells.of(pc.replace_substring(found, ".0", "")))
+            codes = [np.append(merged, merged.dtype.type(cells.BLANK))[column] for column in codes]
         broken = np.flatnonzero(cells.matching(found, "\n")) if self.separator else ()
         if len(broken):
             position = int(np.isin(codes, broken).any(axis=0).argmax())

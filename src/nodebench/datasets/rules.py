@@ -176,7 +176,7 @@ def quick_outcomes(check: Check) -> list[Outcome]:
     outcomes = []
     for rule in check.rules:
         found = rule.breaches(check.frame[rule.column])
-        positions = [] if isinstance(found, bool) else np.flatnonzero(found)
+        positions = np.flatnonzero(False if isinstance(found, bool) else found)
         if found is True or len(positions):
             outcomes.append(check.outcome(rule, False, len(positions), positions))  # type: ignore[arg-type]
     return outcomes

@@ -1,5 +1,7 @@
 """Giving each column of features its type: numbers, flags, dates, or text."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,17 +13,20 @@ from nodebench.datasets.records import Table, quoted
 
 # A column with this share of numbers or dates is meant as such, and its other cells are mistakes.
 MEANT_SHARE = 0.8
+SAMPLE = 1000
 
 FLAGS = {"true": True, "false": False, "yes": True, "no": False, "t": True, "f": False, "y": True, "n": False}
 NUMBER_GAPS = rf"{values.GAPS}|^(-|none)$"
-LIKE_A_NUMBER = r"(?i)^[-+−]?(\.?\d[\d.,'\s\x{a0}\x{202f}]*(e[-+]?\d+)?|inf)$"
 CODE = r"^0\d|^\d+\.\d+\.\d{1,2}$|^\d+(\.\d+){3}$"
 
 
 def read(table: Table, indices: list[int], date_format: str | None) -> pd.DataFrame:
-    """A column of lists of numbers, such as an embedding, gives a column for each place."""
-    columns = {}
-    for index in indices:
+    """A column of lists of numbers, such as an embedding, gives a column for each place.
+
+    Columns are ordered by name, so that their order in the file changes nothing.
+    """
+    columns: dict[str, pd.Series] = {}
+    for index in sorted(indices, key=lambda index: (table.names[index].casefold(), index)):
         name, column = table.names[index] or f"column {index + 1}", table.columns[index]
         if name in columns:
             raise table.error(0, f"two columns are called {quoted(name)}. Give each its own name.")
@@ -46,19 +51,15 @@ def _vectors(column: cells.Column) -> np.ndarray | None:
 def typed(table: Table, index: int, date_format: str | None, *, strict: bool = True) -> pd.Series:
     """Unless `strict`, a column with some cells that are no numbers or dates is text, and not refused."""
     column = table.columns[index]
-    is_text = cells.is_text(column)
     if pa.types.is_dictionary(column.type) or cells.is_lists(column):
         return _as_text(cells.texts(column))
-    if (
-        pa.types.is_floating(column.type)
-        or pa.types.is_integer(column.type)
-        or pa.types.is_boolean(column.type)
-    ):
-        numbers = values.read_numbers(column)
-        return _as_numbers(table, index, numbers, np.isinf(numbers) & strict)
+    if not (cells.is_text(column) and cells.matching(column[:SAMPLE], CODE).any()):
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            numbers = np.asarray(column.cast(pa.float64(), safe=False))
+            return _as_numbers(table, index, numbers, np.isinf(numbers) & strict)
 
     texts = cells.texts(column)
-    sample = texts[:1000] if is_text and cells.filled(texts[:1000]).any() else texts
+    sample = texts.filter(cells.filled(texts))[:SAMPLE]
     sample = sample.filter(~cells.matching(sample, NUMBER_GAPS))
     if not len(sample):
         return _as_text(texts)
@@ -66,7 +67,10 @@ def typed(table: Table, index: int, date_format: str | None, *, strict: bool = T
         seconds = values.read_dates(table, index, date_format)
         dates = pd.Series(np.floor(seconds).astype("datetime64[s]"))
         return _unless_unread(table, index, dates, _unread(texts, seconds) & strict, "a date")
-    if cells.matching(sample, LIKE_A_NUMBER).mean() >= MEANT_SHARE and not cells.matching(sample, CODE).any():
+    if (
+        cells.matching(sample, values.MEANT_AS_NUMBER).mean() >= MEANT_SHARE
+        and not cells.matching(sample, CODE).any()
+    ):
         numbers = values.read_numbers(texts)
         unread = _unread(texts, numbers)
         return _as_numbers(table, index, numbers, unread) if strict or not unread.any() else _as_text(texts)

@@ -54,7 +54,7 @@ def _columns(nodes: NodeTable, inputs: Inputs) -> list[int]:
     chosen = chosen or [
         index for index in nodes.others if index not in reserved and not table.is_empty(index)
     ]
-    if not (chosen and table.size):
+    if not chosen:
         raise NodebenchError(f"{table.file} has no features beside the node and its label.")
     return list(dict.fromkeys(chosen))
 

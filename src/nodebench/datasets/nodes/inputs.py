@@ -104,6 +104,8 @@ class Inputs:
             found = self._read(source) if isinstance(source, str) else self._convert(source, option)
             if isinstance(found, Table):
                 self.notes += found.notes
+                if option == "features" and not found.size:
+                    raise NodebenchError(f"{found.file} has no rows.")
                 found = table.of(found, self._is_node, self.options.label_column)
             self._opened[key] = found
         return self._opened[key]
@@ -155,7 +157,7 @@ class Inputs:
 
 
 def _attributes(edges: EdgeRows) -> NodeTable | None:
-    return edges.attributes and NodeTable(edges.attributes, 0, edges.attribute_sides)
+    return NodeTable(edges.attributes, 0, edges.attribute_sides) if edges.attributes else None
 
 
 def _without_edge_columns(options: ReadOptions) -> ReadOptions:

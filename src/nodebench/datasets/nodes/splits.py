@@ -51,7 +51,9 @@ def _from_table(nodes: NodeTable, inputs: Inputs, graph: Graph, gate: Gate) -> l
 
 def _from_masks(arrays: Arrays, inputs: Inputs, graph: Graph) -> list[list[np.ndarray]]:
     """From `train_masks`, `val_masks` and `test_masks`, with a row or a column per split."""
-    found = [arrays.get(f"{part}_masks", arrays.get(f"{part}_mask", ())) for part in ("train", "val", "test")]
+    found: list[Any] = [
+        arrays.get(f"{part}_masks", arrays.get(f"{part}_mask", ())) for part in ("train", "val", "test")
+    ]
     if len({np.shape(mask) for mask in found}) > 1 or not np.size(found[0]):
         raise NodebenchError("A node split in a matrix file needs train_masks, val_masks and test_masks.")
     masks = np.array([np.atleast_2d(mask) for mask in found], dtype=bool)

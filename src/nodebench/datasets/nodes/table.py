@@ -55,7 +55,9 @@ def of(table: Table, is_node: IsNode, label_column: str | None) -> NodeTable:
     if is_index and len(table.names) > 2 and _holds_ids(table, rest[0], matches(rest[0]), matches(first)):
         first = rest[0]
     if not matches(first):
-        matching = [index for index in columns[:20] if matches(index) > 0.5]
+        matching = [
+            index for index in table.data_columns()[:20] if not table.is_empty(index) and matches(index) > 0.5
+        ]
         first = matching[0] if len(matching) == 1 and table.has_header else first
     return NodeTable(table, first)
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from nodebench.datasets import cells, limits
 from nodebench.datasets.files import File
-from nodebench.datasets.readers import names, separators
+from nodebench.datasets.readers import names, separators, values
 from nodebench.datasets.readers.separators import SPACES
 from nodebench.datasets.records import STRAY_QUOTE, Rows, Table, quoted
 from nodebench.errors import NodebenchError
@@ -45,6 +45,8 @@ def read_text(file: File, separator: str | None, comments: bool | None) -> Table
 
     def is_comment(line: str, at_top: bool) -> bool:
         row = separators.split(line, mark)
+        if re.match(values.GAPS, row[0]):  # A spreadsheet's #N/A.
+            return False
         is_prose = not LIKE_A_HASHTAG.match(line) and (at_top or mark == SPACES or f"{mark} " in line)
         is_header = at_top and (SPACES in row[0] or names.is_usual(row[0]) or bool(names.find_ends(row)))
         if comments or is_prose or is_header or len(row) not in widths - {1}:

@@ -8,7 +8,7 @@ from nodebench.datasets import cells
 from nodebench.datasets.cells import BLANK
 from nodebench.datasets.options import NONE, ReadOptions
 from nodebench.datasets.readers import ends, headers, names, values
-from nodebench.datasets.records import EdgeRows, Table, quoted
+from nodebench.datasets.records import HEAD, EdgeRows, Table, quoted
 from nodebench.errors import NodebenchError
 
 # A column under no telling name holds weights if this share of it is numbers. The other cells are then errors.
@@ -19,7 +19,7 @@ KONECT = re.compile(r"%\s*(sym|asym|bip)(\s|$)", re.I)
 DECLARED = re.compile(r"[#%]\s*(directed|undirected|bipartite)\b(?!\s*[:=]\s*(false|no|0))", re.I)
 ARROW = re.compile(r"--?>|=>|→")
 FRAGMENT = re.compile(r"^[(\[][^)\]]*$|[^:]:$")
-ROUNDED = r"^\d[.,]\d+[eE]\+\d\d$"
+ROUNDED = r"^\d[.,]\d+[eE]\+[1-9]\d$"
 OVERALL_SCORES = tuple(
     f"{word} {score}" for word in ("combined", "total", "overall") for score in ("score", "weight")
 )
@@ -162,6 +162,7 @@ def _find_weights(table: Table, free: list[int], nameless: list[int], edges: Edg
     if named := [index for index in names.find(table.names, names.WEIGHTS + OVERALL_SCORES) if index in free]:
         return named[0]
     likely = [index for index in names.find(table.names, names.LIKELY_WEIGHTS) + nameless if index in free]
+    likely = likely or [index for index in names.find_measures(table.names) if index in free]
     likely = [index for index in likely if _kind_of(table, index) == "weight"]
     if not likely:
         return None
@@ -189,8 +190,11 @@ def _kind_of(table: Table, index: int) -> str:
     if values.look_like_dates(table.columns[index]):
         return "time"
     # Cells such as 1,234 are meant as numbers. They must be refused, not ignored as text.
-    head = [text for text in table.head(index) if text]
-    if sum(map(bool, map(re.compile(r"[-+−]?\.?\d[\d.,'\seE+-]*$").match, head))) < NUMERIC_SHARE * len(head):
+    head = table.columns[index][:HEAD]
+    if (
+        cells.matching(cells.texts(head), values.MEANT_AS_NUMBER).sum()
+        < NUMERIC_SHARE * cells.filled(head).sum()
+    ):
         return "text"
     return "time" if values.look_like_times(values.read_numbers(table.columns[index])) else "weight"
 

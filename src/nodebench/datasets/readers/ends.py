@@ -23,10 +23,11 @@ def find_ends(table: Table, options: ReadOptions) -> tuple[int, int]:
     flags = {"--source-column": options.source_column, "--target-column": options.target_column}
     source, target = (table.choose(option, flag) if option else None for flag, option in flags.items())
     named = [pair for pair in names.find_ends(table.names) if {source, target} <= {None, *pair}]
-    if len(named) > 1 and None in (source, target):
+    is_chosen = source is not None or target is not None
+    if named and not is_chosen and (len(named) > 1 or _has_rival(table, named[0])):
         raise _unclear(table)
     free = list(named[0]) if named else _candidates(table, options)
-    if source is None and target is None and len(free) > 2:
+    if not is_chosen and len(free) > 2:
         free = _by_names_and_content(table, free) if table.has_header else _by_content(table, free[:3])
     remaining = (index for index in free if index not in (source, target))
     source = next(remaining, None) if source is None else source
@@ -46,6 +47,17 @@ def _unclear(table: Table) -> NodebenchError:
         f"{table.file}: nothing tells which columns are the ends of an edge. It has {', '.join(columns[:20])}. "
         "Choose them with --source-column and --target-column."
     )
+
+
+def _has_rival(table: Table, pair: tuple[int, int]) -> bool:
+    """`From Bank` and `To Bank` may only describe the ends, where two columns are both called `Account`."""
+    stem = names.kind(table.names[pair[0]]) & names.kind(table.names[pair[1]])
+    things = [
+        name
+        for index, name in enumerate(table.names)
+        if index not in pair and names.kind(name) & names.THINGS
+    ]
+    return bool(stem - names.THINGS) and len(things) > 1
 
 
 def _candidates(table: Table, options: ReadOptions) -> list[int]:

@@ -99,7 +99,9 @@ def _stands_out(row: Row, below: list[Row], is_node: IsNode | None) -> bool:
         return bool(below) and any(not any(map(str.isdecimal, _column(below, index))) for index in telling)
     if is_node is not None and is_node(row[0]):
         return False
-    if is_node is not None and names.is_usual(row[0]) and not _like_ids(row[0], below):
+    if is_node is not None and any(
+        _heads_nodes(row, index, below, is_node) for index in range(len(row[:20]))
+    ):
         return True
     recurs = any(cell in other[:2] for cell in row[:2] for other in below)
     if _heads_numbers(row, below) and not (recurs or (NO_WORD.search(row[0]) and _like_ids(row[0], below))):
@@ -110,12 +112,21 @@ def _stands_out(row: Row, below: list[Row], is_node: IsNode | None) -> bool:
     if not below:
         return are_usual and not NO_WORD.search("".join(row))
     are_letters = bool(LETTER_PAIRS & set(pairwise(map(str.casefold, row[:3]))))
-    heads_nodes = is_node is not None and all(is_node(other[0]) for other in below)
-    return are_usual or are_letters or heads_nodes or all(map(names.NUMBERED.fullmatch, row[:2]))
+    return are_usual or are_letters or all(map(names.NUMBERED.fullmatch, row[:2]))
 
 
 def _column(rows: list[Row], index: int) -> list[str]:
     return [row[index] for row in rows if len(row) > index and not re.match(GAPS, row[index])]
+
+
+def _heads_nodes(row: Row, index: int, below: list[Row], is_node: IsNode) -> bool:
+    """A word that is no node, as the usual name of the ids or above a column of the graph's nodes."""
+    cell, column = row[index], _column(below, index)
+    if is_node(cell) or is_number(cell) or shape(cell) in map(shape, column):
+        return False
+    if cell.casefold() in ("node", "id") or (index == 0 and names.is_usual(cell)):
+        return True
+    return bool(column) and all(map(is_node, column)) and not any(map(is_number, row))
 
 
 def _heads_numbers(row: Row, below: list[Row]) -> bool:

@@ -26,6 +26,8 @@ TIMES = _set("time timestamp date datetime ts t year created when epoch unixtime
 # In order of preference.
 WEIGHTS = ("weight", "weights", "w", "wt", "gewicht", "poids", "peso")
 LIKELY_WEIGHTS = ("value", "strength", "count", "frequency", "freq", "rating", "score", "amount")
+# These also count as the last of several words, as in `combined_score`.
+MEASURES = ("weight", "score", "rating", "strength", "confidence", "similarity")
 SURE_LABELS = ("label", "labels", "class", "classes")
 LABELS = (
     *SURE_LABELS,
@@ -64,6 +66,15 @@ VOCABULARY = (
     | {*WEIGHTS, *LIKELY_WEIGHTS, *LABELS}
     | {word for pair in ENDS + WEAK_ENDS for side in pair for word in side}
     | _set("left right first second index edge column col part split")
+    | _set(
+        "teacher pupil doctor advisor advisee debtor creditor donor owner boss worker leader host guest vendor"
+    )
+    | _set(
+        "giver taker asker answerer speaker partner spouse neighbor neighbour contact company firm country team"
+    )
+    | _set(
+        "home away husband wife father mother coach investor startup plant pollinator drug disease ego alter"
+    )
 )
 
 # What R, pandas, Spark and spreadsheets call a column that has no name.
@@ -101,9 +112,22 @@ def find(names: Sequence[str], usual: Sequence[str]) -> list[int]:
     return [index for name in usual for index, found in enumerate(plain) if found == name]
 
 
+def find_measures(names: Sequence[str]) -> list[int]:
+    """Columns such as `confidence` and `Book-Rating`, but not `source_score`, which describes a node."""
+    of_an_end = ENDS[0][0] | ENDS[0][1] | {"node", "1", "2", "a", "b"}
+    parts = dict(enumerate(map(words, names)))
+    return [
+        index
+        for index, found in parts.items()
+        if found and found[-1] in MEASURES and not of_an_end & set(found)
+    ]
+
+
 def find_time(names: Sequence[str]) -> int | None:
     timely = (index for index, name in enumerate(names) if TIMES & set(words(name)))
-    allowed = TIMES | _set("at on of edge unix utc s ms stamp start first event")
+    allowed = TIMES | _set(
+        "at on of edge unix utc s ms stamp start first event review rating order transaction"
+    )
     return next((index for index in timely if set(words(names[index])) <= allowed), None)
 
 

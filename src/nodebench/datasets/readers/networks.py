@@ -1,7 +1,7 @@
 """Graphs that declare their nodes: NetworkX's, GML, GraphML, GEXF, SIF, adjacency lists and Neo4j's export."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from xml.etree import ElementTree
 
@@ -15,7 +15,7 @@ from nodebench.datasets.readers import edge_table, names
 from nodebench.datasets.records import EdgeRows, Table, quoted
 from nodebench.errors import NodebenchError
 
-Record = dict[str, Any]
+Record = dict[Any, Any]
 
 # The columns that come first in the tables of nodes and of edges.
 NODE, SOURCE, TARGET = "node", "source", "target"
@@ -23,7 +23,7 @@ NAMES = ("name", "label", "shared name")
 TOOLS_ID = r"^(n\d+(::n\d+)*|\d+)$"
 
 
-def table_of(file: str, first: dict[str, Sequence[Any]], records: Sequence[Record]) -> Table:
+def table_of(file: str, first: Mapping[str, Sequence[Any]], records: Sequence[Record]) -> Table:
     """Some columns, and then one for each attribute. As in NetworkX, an edge without a weight weighs 1."""
     columns = {name: cells.of_texts([as_text(one) for one in ids]) for name, ids in first.items()}
     for key in dict.fromkeys(key for record in records for key in record):
@@ -60,7 +60,9 @@ def _rename(edges: EdgeRows, nodes: Table, declared: np.ndarray, candidates: lis
         sides = 0 if edges.attribute_sides is None else edges.attribute_sides
         if BLANK not in codes and len(np.unique(2 * codes.astype(np.int64) + sides)) == nodes.size:
             if not nodes.texts(index).equals(nodes.texts(0)):
-                edges.notes.append(f"The ids are the nodes' names, from {nodes.title(index)}. See --ids.")
+                edges.notes.append(
+                    f"The ids are the nodes' {quoted(nodes.names[index])}. --ids file keeps the file's own."
+                )
             renamed = codes[np.argsort(declared)]
             edges.ids, edges.sources, edges.targets = found, renamed[edges.sources], renamed[edges.targets]
             edges.nodes, edges.items = renamed[edges.nodes], renamed[edges.items]

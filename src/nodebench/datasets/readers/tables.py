@@ -29,7 +29,7 @@ INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 # The line under the header, and the one under the table, as Markdown and database shells print them.
 RULE = re.compile(r"[-+:=]{3,}")
-ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)")
+LAST_LINE = re.compile(r"\(\d+ rows?( affected)?\)|```")
 MARKUP = re.compile(r'(<!doctype|<html|<\?xml|\{\s*"|\[\s*[\[{])', re.I)
 
 
@@ -80,8 +80,8 @@ def _with_header(table: Table, header: bool | None, is_node: IsNode | None) -> T
         named = ["", *named] if _have_row_names(sample, named) else named
     elif header is None and table.comments and sample:
         named = _header_in_comment(table.comments[-1], table.separator, len(sample[0]))
-    if table.size > 1 and _is_total(_lists(table.where(slice(-1, None)))[0], sample[:-1]):
-        notes.append(f"Skipped the row of totals, {table.rows.name(-1)} of {name}.")
+    if table.size > 1 and _is_total(_lists(table.where(slice(-1, None)))[0], sample[:-1], is_node):
+        notes.append(f"Skipped {table.rows.name(-1)} of {name}, which closes the table.")
         table = table.where(slice(-1))
     width = max(len(named), int(table.widths.max(initial=0)))
     table.columns = table.columns[:width]
@@ -123,11 +123,13 @@ def _without_repeats_of(header: Row, table: Table) -> Table:
     return table.where(~repeats)
 
 
-def _is_total(row: Row, above: list[Row]) -> bool:
-    if len(row) == 1 and ROW_COUNT.fullmatch(row[0]):
+def _is_total(row: Row, above: list[Row], is_node: IsNode | None) -> bool:
+    if len(row) == 1 and LAST_LINE.fullmatch(row[0]):
         return True
     if row[0].casefold().rstrip(":") not in TOTALS or any(row[0] in other for other in above):
         return False
+    if is_node is not None:
+        return not is_node(row[0])
     return not any(row[1:2]) or (is_number(row[1]) and all(is_number(other[0]) for other in above))
 
 

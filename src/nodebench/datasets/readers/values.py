@@ -12,6 +12,8 @@ from nodebench.datasets.cells import Column
 from nodebench.datasets.records import Table, quoted
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
+UNIT = r"^[$€£¥] ?| ?[$€£¥%]$"
+MEANT_AS_NUMBER = r"(?i)^[$€£¥]? ?[-+−]?(\.?\d[\d.,'\s\x{a0}\x{202f}]*(e[-+]?\d+)?|inf)[$€£¥%]?$"
 GROUPED = r"[-+]?[1-9]\d{{0,2}}([{thousands}' \xa0\u202f]\d{{3}})+({point}\d+)?"
 
 # How programs write that a value is missing.
@@ -38,7 +40,7 @@ def read_numbers(column: Column) -> np.ndarray:
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return np.asarray(column.cast(pa.float64(), safe=False))
     found, [codes] = cells.distinct(column)
-    texts = pd.Series(found, dtype=object).str.replace("\u2212", "-")
+    texts = pd.Series(found, dtype=object).str.replace("\u2212", "-").str.replace(UNIT, "", regex=True)
     with_point, with_comma = _as_numbers(texts, ".", ","), _as_numbers(texts, ",", ".")
     numbers = with_comma if with_comma.count() > with_point.count() else with_point
     if with_comma.count() == with_point.count():

@@ -12,7 +12,7 @@ from tasks.cases import Table, random_graph
 
 from nodebench.datasets import load
 from nodebench.errors import NodebenchError
-from nodebench.graph import Dataset, GivenSplit, Graph
+from nodebench.graph import Dataset, Features, GivenSplit, Graph
 from nodebench.methods import Diverged
 from nodebench.methods.candidates import returns_links
 from nodebench.methods.checks import AWKWARD_GRAPHS
@@ -22,7 +22,7 @@ from nodebench.tasks.links.kinds import hide
 from nodebench.tasks.links.paper import PaperLinks
 from nodebench.tasks.links.protocol import Links
 from nodebench.tasks.links.task import TASK
-from nodebench.tasks.task import Design, Query, Served
+from nodebench.tasks.task import Design, Query, Scored, Served
 
 KINDS = ("random", "connected", "temporal", "latest", "given")
 PARTS = ("validation", "test")
@@ -175,6 +175,32 @@ def test_a_user_item_graph_with_times_hides_each_users_latest_edges():
     split, ids = protocol.split(dataset), dataset.graph.ids
     assert protocol.kind == "latest"
     assert ordered(ids[split.edges]) == {(user, item) for user, item, time in rows if time % 100 >= 18}
+
+
+def test_users_with_two_edges_each_get_a_random_split():
+    rows = [(f"u{time // 2}", f"i{item}", time) for time, item in enumerate(np.arange(600) * 7 % 30)]
+    dataset = timed(rows, bipartite=True)
+    (protocol,) = TASK.protocols(dataset, Design(splits=1))
+    assert (protocol.kind, protocol.obstacle(dataset)) == ("random", None)
+    assert "too few users" in protocol.notes(dataset)[0]
+
+
+def test_sources_with_features_and_no_training_edge_are_reported_apart():
+    graph = replace(random_graph(600, 700), features=Features(np.ones((600, 1), np.float32)))
+    dataset, protocol = Dataset(graph), Links()
+    training, knowing = protocol.training_graph(dataset), Table(graph.simple.toarray())
+    rows, details = protocol.evaluate(dataset, knowing), protocol.details(dataset, training, knowing)
+    assert not training.degrees[details["cold"]["node"]].any()
+    assert training.degrees[details["sources"]["node"]].all()
+    entry = Scored("mine", "mine", "external", {}, protocol, "ndcg_at_20", 1.0, 1.0, rows, details)
+    left_out, cold = TASK.findings(dataset, [entry])
+    hidden = hide(dataset, protocol.cut)[1]
+    assert left_out.startswith(
+        f"{(training.degrees[hidden] == 0).any(axis=1).mean():.0%} of the hidden edges"
+    )
+    assert cold.endswith("mine has NDCG@20 1.000.")
+    titles = [table.title for table in TASK.blocks(dataset, [entry])]
+    assert titles[:3] == ["By degree", "What is recommended", "Nodes without an edge"]
 
 
 def test_where_new_edges_belong_to_new_nodes_the_split_is_random_and_says_why():

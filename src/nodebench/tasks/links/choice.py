@@ -10,6 +10,7 @@ from nodebench.tasks.links.timeline import HIDDEN_SHARE, periods
 FEW_TEST_EDGES = 500
 LEAST_KNOWN_SHARE = 0.25
 LEAST_KNOWN_EDGES = 2
+LEAST_LATER_SHARE = 0.02
 MOST_VALIDATED_PERIODS = 3
 _PLENTY = 200
 _MOST_ENTRIES_READ = 20_000
@@ -22,7 +23,8 @@ def suitable_kind(dataset: Dataset) -> Kind:
     if len(periods(graph)) < 2:
         return "random"
     if graph.is_item is not None:
-        return "latest"
+        # A user's first edge stays, so validation needs users with three.
+        return "latest" if _later_edges(graph, 2) >= LEAST_LATER_SHARE * graph.edge_count else "random"
     return "temporal" if _foreseeable(graph, 2) else "random"
 
 
@@ -105,5 +107,7 @@ def explanation(dataset: Dataset, kind: Kind) -> str:
         return f"{plain}."
     if len(periods(graph)) < 2:
         return f"{plain}: the edges have too few distinct times to split them by time."
+    if graph.is_item is not None:
+        return f"{plain}: too few users have the three edges that it takes to hide their latest."
     unknown = 1 - min(period.known_share for period in periods(graph)[:2])
     return f"{plain}, not by time: {unknown:.0%} of the latest edges belong to new nodes, which no method can know."

@@ -99,7 +99,11 @@ def ingest_form() -> Form:
         "labels": _text("A file of node,label rows."),
         "features": _text("A file with a row of features for each node."),
         "name": _text("What to register it as. By default, the file's name."),
-        "direction": Param("as the file says", enum=["as the file says", "directed", "undirected", None]),
+        "direction": Param(
+            "as the file says",
+            enum=["as the file says", "directed", "undirected", None],
+            values_display={"None": "(empty)"},
+        ),
         "accept_changes": Param(False, "Take a version that differs greatly from the last.", type="boolean"),
         "inspect_only": Param(False, "Log what is read. Store and run nothing.", type="boolean"),
         **_study_fields(),

@@ -1,6 +1,7 @@
 """The tasks of the scheduled DAG."""
 
 import json
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from airflow.sdk import get_current_context
@@ -10,6 +11,9 @@ from nodebench.airflow import answers, forms, jobs, places, tasks
 from nodebench.airflow.step import DATASETS, look_again_later
 from nodebench.errors import NodebenchError
 from nodebench.store import open_store
+
+# The scheduler turns an event into a run within seconds, or else never.
+TIME_TO_START = timedelta(minutes=3)
 
 
 def registered() -> list[dict[str, Any]]:
@@ -37,22 +41,34 @@ def reread(*, name: str, marks: dict[str, str]) -> str:
     return tasks.announce(tasks.checked_job(version, prepare(options), chosen))
 
 
+def _benchmark_of(event: Any) -> Any:
+    """The run that an asset event started, if any. A team's DAGs may follow the asset too."""
+    return next((run for run in event.created_dagruns if run.dag_id == jobs.BENCHMARK), None)
+
+
+def _is_awaited(event: Any) -> bool:
+    if run := _benchmark_of(event):
+        return run.state in ("queued", "running")
+    return datetime.now(UTC) - event.timestamp < TIME_TO_START
+
+
 def overview() -> str:
     """Wait for the benchmarks that this run started, write the report across datasets, and fail if any did."""
     from nodebench.pipeline import history
 
     context = get_current_context()
-    run = context["dag_run"]
-    recent = context["inlet_events"][DATASETS].after(run.run_after.isoformat())
-    ours = [
-        event for event in recent if (event.source_dag_id, event.source_run_id) == (run.dag_id, run.run_id)
-    ]
-    if any(not event.created_dagruns for event in ours) and context["ti"].get_dag(jobs.BENCHMARK).is_paused:
-        raise NodebenchError(f"The {jobs.BENCHMARK} DAG is paused, so what changed was not benchmarked.")
-    started = [one for event in ours for one in event.created_dagruns if one.dag_id == jobs.BENCHMARK]
-    if len(started) < len(ours) or any(one.state in ("queued", "running") for one in started):
+    this_run = context["dag_run"]
+    ours = {
+        event.partition_key: event
+        for event in context["inlet_events"][DATASETS].after(this_run.run_after.isoformat())
+        if (event.source_dag_id, event.source_run_id) == (this_run.dag_id, this_run.run_id)
+    }
+    if any(map(_is_awaited, ours.values())):
         look_again_later()
     key = history.overview()
-    if failed := [f"{one.partition_key} (run {one.run_id})" for one in started if one.state != "success"]:
+    started = {name: _benchmark_of(event) for name, event in ours.items()}
+    if dropped := [name for name, run in started.items() if run is None]:
+        raise NodebenchError(f"No benchmark started for {', '.join(dropped)}. Is {jobs.BENCHMARK} paused?")
+    if failed := [f"{name} (run {run.run_id})" for name, run in started.items() if run.state != "success"]:
         raise NodebenchError(f"The benchmark failed for {', '.join(failed)}.")
     return key

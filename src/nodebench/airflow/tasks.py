@@ -36,6 +36,9 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
+HANDOVER_SECONDS = 4
+"""Kept back from a budget, for Airflow to start the tasks that follow the trials."""
+
 
 def checked_job(version: "Version", options: "Options", chosen: dict[str, str]) -> Job:
     """Raises for a request that cannot be planned, so that no such job is passed on."""
@@ -168,7 +171,7 @@ def begin(last_task: str, job: Job | None = None) -> list[Json]:
     for key in store.keys(_plans_of(name)):
         store.delete(key)
     with _working_on(job):
-        job["request"]["started"] = time.time() - job["spent"]
+        job["request"]["started"] = time.time() - job["spent"] - (HANDOVER_SECONDS if budget else 0)
         planned = _plan(job, STAGES[0])
     this.xcom_push(jobs.JOB, job)
     return planned

@@ -14,7 +14,6 @@ from nodebench.tasks.links.protocol import Links
 
 METHODS = ("degree", "itemknn", "rp3beta", "als", "gfcf", "ease", "stack")
 GOWALLA = {
-    "itemknn": "published 0.1570, 0.1214",
     "gfcf": "published 0.1849, 0.1518",
     "ease": "published 0.1765, 0.1467",
     "stack": "target 0.197, 0.163",

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from nodebench.graph import Events, Graph, compact
+from nodebench.methods.recommenders._table import scaled
 
 HIDDEN_SHARE = 0.1
 RANDOM_FOLDS = 10
@@ -85,6 +86,12 @@ class Fold:
     present: np.ndarray
     """The nodes that exist by then."""
 
+    def targets(self) -> sparse.csr_array:
+        """Each source's hidden targets. Nobody can be offered a newcomer, but with features it can ask."""
+        hidden = self.hidden.matrix(both_ways=not self.hidden.directed)
+        asking = self.present | (self.hidden.graph.features is not None)
+        return compact(scaled(hidden, asking, self.present) > 0)
+
 
 def folds(history: History, future: bool, rng: np.random.Generator) -> Iterator[Fold]:
     """Hide what came last if there are times and that is possible, or else edges at random."""
@@ -92,13 +99,17 @@ def folds(history: History, future: bool, rng: np.random.Generator) -> Iterator[
     if future and len(times) and times[0] < times[-1]:
         if history.graph.is_item is not None:
             return _each_users_latest(history, rng)
-        latest = next(_cuts_in_time(history), None)
-        if (
-            latest
-            and len(latest.hidden.events.times) >= LEAST_KNOWN_SHARE * TIME_STEP * history.is_first.sum()
-        ):
+        if _known_share(history) >= LEAST_KNOWN_SHARE:
             return _cuts_in_time(history)
     return _at_random(history, rng)
+
+
+def _known_share(history: History) -> float:
+    """The share of the latest tenth of new edges whose ends both had an edge before."""
+    edges = history.where(history.is_first)
+    is_late = edges.events.times >= np.quantile(edges.events.times, 1 - HIDDEN_SHARE, method="lower")
+    known, late = edges.where(~is_late).has_edges(), edges.events.where(is_late)
+    return float(np.mean(known[late.sources] & known[late.targets]))
 
 
 def _at_random(history: History, rng: np.random.Generator) -> Iterator[Fold]:
@@ -109,7 +120,7 @@ def _at_random(history: History, rng: np.random.Generator) -> Iterator[Fold]:
 
 
 def _cuts_in_time(history: History) -> Iterator[Fold]:
-    """The latest cuts first. Each hides the next tenth of new edges, as far as they join nodes known by then."""
+    """The latest cuts first. Each hides the next tenth of new edges."""
     events = history.events
     edge_times = events.times[history.is_first]
     earlier_cut = None
@@ -117,11 +128,8 @@ def _cuts_in_time(history: History) -> Iterator[Fold]:
         cut, end = np.quantile(edge_times, [share, min(share + HIDDEN_SHARE, 1)], method="lower")
         if cut not in (earlier_cut, edge_times[0]):
             shown = history.where(events.times < cut)
-            known = shown.has_edges()
             coming = history.is_first & (events.times >= cut) & (events.times <= end)
-            # With features, a newcomer is a source like any other, but nobody can be offered it.
-            asking = known[events.sources] | (history.graph.features is not None)
-            yield Fold(shown, history.where(coming & asking & known[events.targets]), known)
+            yield Fold(shown, history.where(coming), shown.has_edges())
         earlier_cut = cut
 
 

@@ -22,7 +22,7 @@ def examples(
     fold: Fold, describer: Describer, most: int, size: int, rng: np.random.Generator
 ) -> list[Examples]:
     """About `most` lists at the most, from shortlists of this size."""
-    hidden = fold.hidden.matrix(both_ways=not fold.hidden.directed)
+    hidden = fold.targets()
     has_targets, sides = np.diff(hidden.indptr) > 0, describer.links.sides
     tasks = []
     for side, share in enumerate((1, ITEM_LIST_SHARE)):

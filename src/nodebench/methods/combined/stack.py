@@ -25,6 +25,7 @@ from nodebench.methods.ranking import Shortlisting
 PAIRS_PER_TASK = 1 << 12
 MOST_PAIR_MODEL_EDGES = 20_000
 PAIR_MODEL_SHARE = 2 / 3
+FEWEST_LISTS, MOST_LISTS, EDGES_PER_LIST = 12_000, 32_000, 25
 
 
 class StackScores(PairScores, Shortlisting):
@@ -125,8 +126,8 @@ class Stack(Method):
     candidates: int = Field(160, ge=1, le=10_000)
     """A shortlist's length. It grows to twice the number of links that are asked for."""
 
-    lists: int = Field(12_000, ge=10, le=1_000_000)
-    """About the most shortlists to practise on."""
+    lists: int | None = Field(None, ge=10, le=1_000_000)
+    """About the most shortlists to practise on. By default 12,000 to 32,000, growing with the edges."""
 
     epochs: int = Field(5, ge=1, le=1000)
     rank: int = Field(256, ge=1, le=1024)
@@ -182,7 +183,7 @@ class Stack(Method):
         n, feature_width = graph.node_count, encoded_width(graph, factor_count(graph.node_count))
         per_entry = 250 if graph.times is not None else 120 if graph.weighted or graph.directed else 60
         per_node = 32 * spectrum_rank(n, self.rank) + 32 * feature_width + 600
-        per_list = 70 * 8 * (200 if graph.times is not None else 120)
+        per_list = 70 * 8 * (160 if graph.times is not None else 90)
         pair_model = pair_model_memory(graph, self.samples) if _has_pair_model(graph) else 0
         return (
             2 * graph.edge_count * per_entry
@@ -204,7 +205,7 @@ class Stack(Method):
             n * min(n, MOST_COMPARED) * (1e-8 + 3e-11 * encoded_width(graph, factors)) * bool(graph.features)
         )
         pair_model = 0.5 + 2e-4 * edges if _has_pair_model(graph) else 0
-        practice = lists * (1.5 * _shortlist_seconds(graph) + 7e-5 * self.epochs)
+        practice = lists * (2 * _shortlist_seconds(graph) + 8e-5 * self.epochs)
         return (fold_count + 1) * per_fold + practice + features + pair_model
 
     def row_seconds(self, graph: Graph) -> float:
@@ -212,8 +213,9 @@ class Stack(Method):
         return _shortlist_seconds(graph) + per_candidate * min(self.candidates, graph.node_count)
 
     def _most_lists(self, graph: Graph) -> int:
-        """Beside a pair model the ranker has only a share of the say, and gets that share of the practice."""
-        return round(self.lists * (1 - PAIR_MODEL_SHARE)) if _has_pair_model(graph) else self.lists
+        lists = self.lists or min(max(graph.edge_count // EDGES_PER_LIST, FEWEST_LISTS), MOST_LISTS)
+        # Beside a pair model the ranker has only a share of the say, and gets that share of the practice.
+        return round(lists * (1 - PAIR_MODEL_SHARE)) if _has_pair_model(graph) else lists
 
     def _list_count(self, graph: Graph) -> int:
         return min(self._most_lists(graph), RANDOM_FOLDS * graph.node_count, 2 * graph.edge_count)

@@ -18,9 +18,6 @@ from nodebench.methods.recommenders._table import (
     two_step_walks,
 )
 
-# What solving for one row costs per edge, over all its iterations.
-SOLVE_SECONDS = 1.2e-8
-
 
 class EaseScores(TableScores):
     """B = I - P / diag(P). Items that no chain of users joins have a P of exactly zero."""
@@ -93,4 +90,4 @@ class Ease(Recommender):
         users, items = side_sizes(graph)
         if self._is_exact(graph):
             return items * (4e-9 + 3e-10 * graph.edge_count / users)
-        return SOLVE_SECONDS * graph.edge_count
+        return 8e-9 * graph.edge_count + 6e-8 * items

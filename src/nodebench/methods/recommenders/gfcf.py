@@ -70,17 +70,22 @@ class FilteredScores(TableScores):
         return self._user_filter.applied(indicators(users, len(self.table.users)))
 
     def cells(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
-        by_user, by_item = self.table.by_user, self.table.by_item
-        both_sides = compact(sparse.block_array([[None, by_user], [by_item, None]]))
-        item_shares = degree_power(by_item, -0.5)
-        shares = np.concatenate([degree_power(by_user, -1), item_shares])
-        walks = PairWalks(both_sides, users, items + by_user.shape[0]).three_steps(shares)
+        by_user, (both_sides, shares) = self.table.by_user, self._walked
+        item_nodes = items + by_user.shape[0]
+        walks = PairWalks(both_sides, users, item_nodes).three_steps(shares)
         asked, rows = np.unique(users, return_inverse=True)
         tastes = by_user[asked] @ self.filter.inward
-        return walks * item_shares[items] + row_dots(tastes, self.filter.outward, rows, items)
+        return walks * shares[item_nodes] + row_dots(tastes, self.filter.outward, rows, items)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"item_vectors": self.item_vectors}
+
+    @cached_property
+    def _walked(self) -> tuple[sparse.csr_array, np.ndarray]:
+        """Users and then items as one graph, and what a walk through each node counts for."""
+        by_user, by_item = self.table.by_user, self.table.by_item
+        shares = np.concatenate([degree_power(by_user, -1), degree_power(by_item, -0.5)])
+        return compact(sparse.block_array([[None, by_user], [by_item, None]])), shares
 
     @cached_property
     def _user_filter(self) -> Filter:

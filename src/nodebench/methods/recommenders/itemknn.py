@@ -17,7 +17,7 @@ class ItemKnn(NeighborMethod):
 
     name = "itemknn"
     citation = "Sarwar et al., Item-based collaborative filtering recommendation algorithms, WWW 2001"
-    grid = {"neighbors": (200, 50, 800), "shrink": (10, 0, 100)}
+    grid = {"neighbors": (200, 50, 800), "shrink": (10, 50, 0)}
     ranges = {"neighbors": Range(10, 1000, log=True), "shrink": Range(0.1, 500.0, log=True)}
 
     shrink: float = Field(10, ge=0)

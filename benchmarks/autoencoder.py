@@ -14,7 +14,7 @@ from nodebench import datasets
 from nodebench.graph import Dataset, Graph, Labels, compact
 from nodebench.kernels import threads
 from nodebench.methods import Fitted, registry
-from nodebench.tasks.classify import Classify
+from nodebench.tasks.classify.protocol import Classify
 
 GROUPS = 10
 WITHIN_GROUP = 0.8

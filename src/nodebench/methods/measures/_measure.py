@@ -11,7 +11,7 @@ from scipy import sparse
 
 from nodebench.errors import NodebenchError
 from nodebench.graph import Direction, Graph, compact
-from nodebench.methods.contract import Fitted, Method, Range
+from nodebench.methods.contract import Answer, Fitted, Method, Range
 from nodebench.resources import GB, memory_limit
 
 
@@ -63,9 +63,17 @@ class IteratedMeasure(Measure):
 
     steps = "iterations"
     ranges = {"decay": Range(0.2, 0.95)}
+    joins_sides: ClassVar[bool] = False
+    """Whether it counts paths of odd length, the only ones that join a user and an item."""
 
     iterations: int = Field(5, ge=1, le=200)
     decay: float = Field(0.8, gt=0, lt=1)
+
+    @classmethod
+    def obstacle(cls, graph: Graph, answer: Answer) -> str | None:
+        if answer == "new_links" and graph.is_item is not None and not cls.joins_sides:
+            return "it compares nodes by their neighbours, and a user and an item have none in common"
+        return None
 
     @abstractmethod
     def fit_steps(self, graph: Graph, seed: int) -> Iterator[Fitted]: ...

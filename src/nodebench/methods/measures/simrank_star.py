@@ -23,6 +23,7 @@ class SimRankStar(SeriesMeasure):
     name = "simrank-star"
     citation = "Yu, Lin, Zhang, Pei and McCann, SimRank*: Effective and Scalable Pairwise Similarity Search Based on Graph Topology, VLDB Journal 2019"  # noqa: E501
     two_sided = False
+    joins_sides = True
 
     def coefficients(self, iterations: int) -> np.ndarray:
         table = np.zeros((iterations + 1, iterations + 1))

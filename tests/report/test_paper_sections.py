@@ -33,15 +33,15 @@ def test_every_diverged_run_is_drawn_up_to_where_it_blew_up():
         "Adam, 0.001": (90, 9),
         "Adam, 5 (diverged)": (90, 900),
         "SGD, 0.001 (diverged)": (90, 900),
-        "Run 1: SGD, 0.001 (diverged)": (50, 500),
-        "Run 2: SGD, 0.001 (diverged)": (40, 500),
+        "Run 1: SGD, 0.001 (diverged)": (50, 5e13),
+        "Run 2: SGD, 0.001 (diverged)": (40, 1e7),
     }
 
 
 def test_a_diverged_run_is_drawn_with_nothing_to_compare_it_with():
     builder = Builder(clubs())
     diverge(builder, 50, nan, optimizer="sgd", rate=1)
-    assert drawn(builder) == {"Run 1: SGD, 1 (diverged)": [50, 500]}
+    assert drawn(builder) == {"Run 1: SGD, 1 (diverged)": [50, 5e13]}
 
 
 def test_a_method_is_credited_only_with_its_gain_over_its_ablation():

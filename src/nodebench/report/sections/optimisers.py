@@ -17,6 +17,8 @@ MOST_EPOCHS = 200
 """Longer curves are thinned."""
 HEADROOM = 10
 """A diverging curve is drawn up to this multiple of the highest loss of the others."""
+HEADROOM_ALONE = 1e12
+"""Among diverged runs only. A lower ceiling would lay their lines on top of each other."""
 
 
 def section(study: Study) -> Section:
@@ -91,8 +93,8 @@ def _comparison(study: Study, trials: list[TrialResult]) -> Iterator[Block]:
 def _other_divergences(study: Study, trials: list[TrialResult]) -> Iterator[Block]:
     drawn = {f"Run {place}: {_name(trial)}": trial for place, trial in enumerate(trials, 1)}
     method = trials[0].method
-    if chart := _chart(drawn, TOTAL, 200):
-        caption = "These had other seeds, splits or settings. Each line is cut off at the top."
+    if chart := _chart(drawn, TOTAL, 200, HEADROOM_ALONE):
+        caption = "These had other seeds, splits or settings."
         yield Figure(f"Other runs of {method} that diverged", [chart], caption)
     rows: list[Row] = [
         [number(place, "d"), number(trial.seed, "d"), *_row(study, trial)]
@@ -101,11 +103,13 @@ def _other_divergences(study: Study, trials: list[TrialResult]) -> Iterator[Bloc
     yield Table(f"The diverged runs of {method}", ["Run", "Seed", *COLUMNS], rows, folded=True)
 
 
-def _chart(trials: dict[str, TrialResult], term: str, height: int) -> Chart | None:
+def _chart(
+    trials: dict[str, TrialResult], term: str, height: int, headroom: float = HEADROOM
+) -> Chart | None:
     curves = {name: curve for name, trial in trials.items() if (curve := trial.outcome.curves.get(term))}
     # Of a diverged run, only the first loss says anything about the scale.
     highest = (curve[0] if _diverged(trials[name]) else max(curve) for name, curve in curves.items())
-    ceiling = HEADROOM * max(filter(isfinite, highest), default=1)
+    ceiling = headroom * max(filter(isfinite, highest), default=1)
     points = [
         {
             "name": f"{name} (diverged)" if _diverged(trials[name]) else name,

@@ -63,10 +63,11 @@ async function follow(started) {
   say("Reading and validating…");
   const run = await runs.ended(started);
   if (run.state !== "success") {
+    const problems = await runs.problems(run);
     const page = await runs.value(run, "ingest", "validation_page");
     if (page) link("Validation page", `${root}/validation?${new URLSearchParams({ of: page })}`);
     link("The run in Airflow", runs.address(run));
-    throw new Error((await runs.problems(run)).join("\n"));
+    throw new Error(problems.join("\n"));
   }
   if (!run.conf.inspect_only) return followBenchmark(await runs.startedBy(run, known.benchmark));
   inspected = run.conf;

@@ -16,7 +16,7 @@ PALETTE = [
     *("#1f5fa8", "#e08214", "#2e9e6b", "#c8453b", "#8a63b8", "#3fb0c4", "#96623d"),
     *("#de77ae", "#a3a326", INK, "#8fb4e0", "#f0c04a", "#8fd19e", GREY),
 ]
-FAMILIES = ("measure", "embedding", "index", "autoencoder", "combined")
+FAMILIES = ("measure", "embedding", "index", "autoencoder", "combined", "recommender", "supervised")
 FAMILY_COLOURS = dict(zip(FAMILIES, PALETTE, strict=False)) | {"baseline": GREY}
 FONT = '-apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
 THEME = {
@@ -76,7 +76,7 @@ def picture(title: str, points: Sequence[Point]) -> Chart:
 
 def frontier(points: Sequence[Point], x_title: str, y_title: str) -> Chart:
     """Points have `name`, `family`, `x`, `y` and `frontier`. This is Vega itself, which can place labels."""
-    key = {point["family"]: FAMILY_COLOURS.get(point["family"], PALETTE[5]) for point in points}
+    key = {point["family"]: FAMILY_COLOURS.get(point["family"], PALETTE[len(FAMILIES)]) for point in points}
     # Labels are placed in this order, so the frontier's come first.
     ordered = sorted(points, key=lambda point: (not point["frontier"], -point["y"]))
     at = {field: {"scale": field, "field": field} for field in "xy"}

@@ -81,6 +81,7 @@ def _log_entry(
 ) -> None:
     """Three calls for a run, since a study has dozens."""
     trials = _trials_url(experiment, record, verdict, entry)
+    rank = verdict.finished.index(entry) + 1
     chosen = {"best_dim": "dim", "best_iteration": "iterations"}
     tags = {
         "kind": "result",
@@ -89,7 +90,7 @@ def _log_entry(
         "protocol": verdict.protocol_name,
         "method": entry.label,
         "family": entry.family,
-        "rank": str(verdict.finished.index(entry) + 1),
+        "rank": str(rank),
         "dataset_digest": record.digest,
         "trials": trials,
         DESCRIPTION: f"[Its trials]({trials}) · [The report]({record.url})",
@@ -98,14 +99,15 @@ def _log_entry(
     }
     setting = [f"{name}={entry.params[name]}" for name in entry.swept]
     name = f"{' '.join([entry.label, *setting])} | {verdict.task}"
-    client, now = experiment.client, int(1000 * record.created.timestamp())
+    # MLflow lists the newest run first, so this keeps the report's order.
+    client, now = experiment.client, int(1000 * record.created.timestamp()) - rank
     run_id = client.create_run(experiment.id, now, tags, name).info.run_id
     metrics = [
         Metric(key, value, now, step) for key, step, value in _points(verdict, entry) if isfinite(value)
     ]
     params = [Param(key, str(value)) for key, value in {"method": entry.method, **entry.params}.items()]
     client.log_batch(run_id, metrics, params)
-    client.set_terminated(run_id, end_time=now)
+    client.set_terminated(run_id, end_time=now + int(1000 * entry.seconds))
 
 
 def _points(verdict: VerdictRecord, entry: EntryRecord) -> list[tuple[str, int, float]]:

@@ -87,7 +87,7 @@ def _uses(publication: Publication | None) -> list[Use]:
         return [Use("Model", "This study did not publish it.")]
     model, version = publication.model, publication.version
     if publication.is_champion:
-        status = f"{model}, version {version}. This study left it as the champion."
+        status = f"{model}, version {version}: the champion as of this study."
         load = f'nodebench.load_model("{model}")'
         commands = [Use("Command", f"nodebench serve {model}\nnodebench export {model} --out DIR", code=True)]
     else:

@@ -172,7 +172,12 @@ class StudyRecord(Stored):
     def published(self) -> list[str]:
         if self.paper:
             return ["Nothing is published from this suite, since it selects on the reported data."]
-        return [publication.sentence for publication in self.publications]
+        lines = [publication.sentence for publication in self.publications]
+        if model := next((each.model for each in self.publications if each.champion_version), None):
+            lines.append(
+                f'To use a champion: nodebench serve {model}, or nodebench.load_model("{model}") in Python.'
+            )
+        return lines
 
     @property
     def content(self) -> str:

@@ -70,7 +70,7 @@ def outside_forest(edges: np.ndarray, nodes: int) -> np.ndarray:
 
 def _draws(graph: Graph, edges: np.ndarray, salt: int, *, connected: bool) -> np.ndarray:
     """Each edge's turn to be hidden; never (infinite) where that would part its ends and `connected` forbids it."""
-    draws = cell_draws(*edges.T, salt)
+    draws = cell_draws(edges[:, 0], edges[:, 1], salt)
     if connected:
         order = np.argsort(draws, kind="stable")
         draws[order[~outside_forest(edges[order], graph.node_count)]] = np.inf

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from nodebench.blocks import Block, Table, number
+from nodebench.blocks import Block, Row, Table, number
 from nodebench.graph import Graph
 from nodebench.tasks import breakdown, hits, lists
 from nodebench.tasks.task import Scored
@@ -41,7 +41,7 @@ def blocks(graph: Graph, ranked: Sequence[Scored]) -> Iterator[Block]:
 
 def _offered(ranked: Sequence[Scored]) -> Table:
     figures = [(entry.label, entry.details["offered"].iloc[0]) for entry in ranked]
-    rows = [
+    rows: list[Row] = [
         [label, number(row["coverage"], ".1%"), number(row["degree"], ",.0f"), number(row["filled"], ".0%")]
         for label, row in figures
     ]

@@ -148,7 +148,7 @@ def _hidden(protocol: Together, graph: Graph) -> _Hidden:
 
 
 def _usable_users(protocol: Together, graph: Graph) -> int:
-    return np.count_nonzero(np.bincount(_hidden(protocol, graph).owners))
+    return int(np.count_nonzero(np.bincount(_hidden(protocol, graph).owners)))
 
 
 @lru_cache(maxsize=2)

@@ -54,18 +54,45 @@ def _number_nodes(edges: EdgeRows) -> tuple[np.ndarray, np.ndarray | None, Entri
     return ids.take(np.concatenate(sides)).to_numpy(zero_copy_only=False), is_item, entries
 
 
-def _symmetric(listed: Entries, log: Log) -> Entries:
-    """Both directions of each edge, whose weights add up unless the file lists every edge both ways alike."""
+def _undirected(listed: Entries, log: Log) -> Entries:
+    """Each edge once, from its lower node. Weights add up, unless the file lists every edge both ways alike."""
     written = listed if listed.weights is None else listed.merged()
-    both = written.with_reverses().merged()
-    if len(both.keys) > len(written.keys) or len(both.keys) > len(written.merged().keys):
-        return both
-    if written.weights is not None and both.weights is not None:
-        is_loop = written.rows == written.columns
-        if not (is_loop | (both.weights == 2 * written.weights)).all():
-            return both
+    edges = written.folded().merged()
+    loops = np.count_nonzero(edges.rows == edges.columns)
+    both_ways = 2 * len(edges.keys) - loops
+    if len(written.keys) < both_ways or len((written := written.merged()).keys) < both_ways:
+        return edges
+    forward, backward = written[written.rows <= written.columns], written[written.rows >= written.columns]
+    backward = backward.folded().merged()
+    if not (
+        np.array_equal(forward.weights, backward.weights) and np.array_equal(forward.times, backward.times)
+    ):  # type: ignore[arg-type]
+        return edges
     log.notes.append("Every edge is listed in both directions; each such pair is one edge.")
-    return replace(both, weights=written.weights)
+    return forward
+
+
+def _graph(entries: Entries, ids: np.ndarray, directed: bool, is_item: np.ndarray | None) -> Graph:
+    size, count = len(ids), len(entries.keys)
+    # The matrix first holds each entry's place, so that weights and times follow without being sorted again.
+    parts = (
+        np.arange(1, count + 1, dtype=np.int32),
+        np.ascontiguousarray(entries.columns),
+        entries.row_starts(size),
+    )
+    matrix = sparse.csr_array(parts, shape=(size, size))
+    matrix = matrix if directed else matrix.maximum(matrix.T)
+    places = matrix.data - 1
+    matrix.data = (
+        np.ones(len(places), np.float32) if entries.weights is None else _stored(entries.weights)[places]
+    )
+    return Graph(
+        compact(matrix), ids, directed, is_item, None if entries.times is None else entries.times[places]
+    )
+
+
+def _stored(weights: np.ndarray) -> np.ndarray:
+    return weights.clip(limits.MIN_WEIGHT, limits.MAX_WEIGHT).astype(np.float32)
 
 
 def _events(listed: Entries, directed: bool) -> Events:
@@ -74,8 +101,7 @@ def _events(listed: Entries, directed: bool) -> Events:
     sources, targets = listed.rows, listed.columns
     if not directed:
         sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
-    written = np.ones(len(sources)) if listed.weights is None else listed.weights
-    weights = written.clip(limits.MIN_WEIGHT, limits.MAX_WEIGHT).astype(np.float32)
+    weights = np.ones(len(sources), np.float32) if listed.weights is None else _stored(listed.weights)
     order = np.argsort(listed.times)
     is_tied = np.diff(listed.times[order], prepend=np.nan) == 0
     places = np.flatnonzero(is_tied | np.roll(is_tied, -1))
@@ -101,27 +127,19 @@ def build_graph(edges: EdgeRows, directed: bool) -> tuple[Graph, Log]:
     if zeros and entries.weights is not None:
         entries = entries[entries.weights != 0]
     listed = len(entries.keys)
-    rows = entries
-    entries = entries.merged() if directed else _symmetric(entries, log)
-
-    if entries.weights is None:
-        weights = np.ones(len(entries.keys), dtype=np.float32)
-    else:
-        weights = entries.weights.clip(limits.MIN_WEIGHT, limits.MAX_WEIGHT).astype(np.float32)
-        if tiny := np.count_nonzero(entries.weights < limits.MIN_WEIGHT):
-            log.notes.append(f"Weights below {limits.MIN_WEIGHT:g} were raised to it ({tiny:,} of them).")
-    indptr, indices = entries.row_starts(size), np.ascontiguousarray(entries.columns)
-    adjacency = compact(sparse.csr_array((weights, indices, indptr), shape=(size, size)))
-    graph = Graph(adjacency, ids, directed, is_item, entries.times)
-
-    if rows.times is not None and listed > graph.edge_count:
-        events = _events(rows, directed)
-        graph = replace(graph, repeats=events if len(events.times) > graph.edge_count else None)
+    merged = entries.merged() if directed else _undirected(entries, log)
+    if tiny := 0 if merged.weights is None else np.count_nonzero(merged.weights < limits.MIN_WEIGHT):
+        log.notes.append(f"Weights below {limits.MIN_WEIGHT:g} were raised to it ({tiny:,} of them).")
+    events = _events(entries, directed) if entries.times is not None and listed > len(merged.keys) else None
+    del entries
+    graph = _graph(merged, ids, directed, is_item)
+    if events and len(events.times) > len(merged.keys):
+        graph = replace(graph, repeats=events)
 
     log.notes += _look_alikes(ids, "id")
-    linked = np.diff(indptr) > 0
+    linked = np.diff(graph.adjacency.indptr) > 0
     if directed:
-        linked[indices] = True
+        linked[graph.adjacency.indices] = True
     log.counts |= {
         "repeated_edges": listed - graph.edge_count,
         "zero_weight_edges": zeros,

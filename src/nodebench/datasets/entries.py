@@ -39,7 +39,12 @@ class Entries:
         weights, times = (None if values is None else values[chosen] for values in (self.weights, self.times))
         return Entries(self.keys[chosen], weights, times)
 
-    def with_reverses(self, chosen: np.ndarray | bool = True) -> "Entries":
+    def folded(self) -> "Entries":
+        """Each entry from its lower node to its higher."""
+        ends = self.rows, self.columns
+        return Entries.of(np.minimum(*ends), np.maximum(*ends), self.weights, self.times)
+
+    def with_reverses(self, chosen: np.ndarray | bool) -> "Entries":
         """A loop is its own reverse."""
         turned = self[chosen & (self.rows != self.columns)]
         weights, times = (
@@ -77,4 +82,4 @@ class Entries:
 
 
 def _firsts(keys: np.ndarray) -> np.ndarray:
-    return np.concatenate([[True], keys[1:] != keys[:-1]])
+    return np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from nodebench.datasets import (
     addresses,
@@ -141,6 +142,7 @@ def _published_split(path: Path, graph: Graph) -> GivenSplit:
 
 
 def _assemble(name: str, edges: EdgeRows, options: Source, gate: Gate) -> Loaded:
+    pa.default_memory_pool().release_unused()  # The file's text, which NumPy could not otherwise use.
     gate(checks.of_edges(edges, options))
     light = _drop_light_edges(edges, options)
     directed = bool(edges.directed if options.directed is None else options.directed)

@@ -1,10 +1,14 @@
 """Arrow's `dictionary_encode`, run on one bucket of a long column's texts at a time.
 
-A million different ids overflow the processor's cache and a bucket's ids do not, which more than halves the time.
+A million different ids overflow the processor's cache and a bucket's ids do not, which halves the time.
 """
+
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
+
+from nodebench.kernels import threads
 
 BUCKETS = 64
 BATCH = 1 << 16
@@ -16,17 +20,19 @@ def numbered(texts: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     if len(texts) < LONG:
         return _encoded(texts)
     starts = range(0, len(texts), BATCH)
-    orders, pieces = zip(*(_by_bucket(texts[start : start + BATCH]) for start in starts), strict=True)
-    found: list[pa.Array] = []
-    codes_by_bucket = []
-    for bucket in zip(*pieces, strict=True):
-        different, codes = _encoded(pa.chunked_array(bucket))
-        bounds = np.cumsum([len(piece) for piece in bucket])
-        codes_by_bucket.append(np.split(codes + sum(map(len, found)), bounds[:-1]))
-        found.append(different)
+    with ThreadPoolExecutor(threads.count()) as pool:
+        batches = (texts[start : start + BATCH] for start in starts)
+        orders, pieces = zip(*pool.map(_by_bucket, batches), strict=True)
+        buckets = [pa.chunked_array(bucket) for bucket in zip(*pieces, strict=True)]
+        found, bucket_codes = zip(*pool.map(_encoded, buckets), strict=True)
+    firsts = np.cumsum([0, *map(len, found)]).tolist()
+    sizes = np.array([[len(piece) for piece in batch] for batch in pieces])
     codes = np.empty(len(texts), dtype=np.int32)
-    for start, order, batch in zip(starts, orders, zip(*codes_by_bucket, strict=True), strict=True):
-        codes[start:][order] = np.concatenate(batch)
+    for start, order, ends, counts in zip(starts, orders, sizes.cumsum(axis=0), sizes, strict=True):
+        parts = zip(bucket_codes, firsts, ends - counts, ends, strict=False)
+        codes[start:][order] = np.concatenate(
+            [within[low:high] + first for within, first, low, high in parts]
+        )
     return pa.concat_arrays(found), codes
 
 

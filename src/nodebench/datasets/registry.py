@@ -191,7 +191,7 @@ def resolve(source: Source) -> tuple[str, Source]:
     if name not in catalogue.names():
         if known := _registered_as(name):
             return name, source.overriding(known)
-        if not Path(name).is_file() and latest(name):
+        if latest(name) and not Path(name).is_file():
             return name, source.model_copy(update={"location": ""})
         source = source.model_copy(update={"location": addresses.absolute(name)})
     return _default_name(source), source

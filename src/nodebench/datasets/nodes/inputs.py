@@ -118,7 +118,7 @@ class Inputs:
             return databases.read_table(location)
         options, found = self.options, files.read_all(location, self.options.encoding)
         first, layout = found[0], ReadOptions(comments=options.comments)
-        if len(found) > 1 or Path(location).is_dir():
+        if len(found) > 1 or (not addresses.is_url(location) and Path(location).is_dir()):
             has_header = re.match(r'"?(node|id|node_id)"?[,;\t]', first.start, re.I)
             if has_header or tables.is_parquet(first) or re.search(r"/part[-_.]?\d[^/]*$", first.name):
                 return tables.read_parts(location, found, layout, self._is_node)

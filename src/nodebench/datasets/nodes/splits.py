@@ -1,5 +1,7 @@
 """Splits of the nodes that come with the data."""
 
+from typing import Any
+
 import numpy as np
 
 from nodebench.datasets import checks

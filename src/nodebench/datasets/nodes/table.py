@@ -8,6 +8,7 @@ import numpy as np
 from nodebench.datasets import cells
 from nodebench.datasets.readers import names
 from nodebench.datasets.readers.headers import IsNode
+from nodebench.datasets.readers.values import is_number
 from nodebench.datasets.records import Table
 
 ID_COLUMNS = (["node"], ["node", "id"], ["node", "name"], ["id"], ["vertex"])
@@ -54,11 +55,15 @@ def of(table: Table, is_node: IsNode, label_column: str | None) -> NodeTable:
     is_index = table.has_header and not table.names[first] and len(columns) > 1
     if is_index and len(table.names) > 2 and _holds_ids(table, rest[0], matches(rest[0]), matches(first)):
         first = rest[0]
-    if not matches(first):
-        matching = [
-            index for index in table.data_columns()[:20] if not table.is_empty(index) and matches(index) > 0.5
+    if not matches(first) and table.has_header:
+        # Numbers may match by chance, so they do not overrule a header.
+        by_chance = {*labelling, *(columns if named else ())}
+        filled = [index for index in table.data_columns()[:20] if not table.is_empty(index)]
+        trusted = [
+            index for index in filled if index not in by_chance or not is_number(table.head(index, 1)[0])
         ]
-        first = matching[0] if len(matching) == 1 and table.has_header else first
+        matching = [index for index in trusted if matches(index) > 0.5]
+        first = matching[0] if len(matching) == 1 else first
     return NodeTable(table, first)
 
 

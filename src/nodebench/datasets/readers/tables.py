@@ -1,5 +1,6 @@
 """Tables from text files, workbooks, Parquet files and DataFrames, and from several files as one."""
 
+import codecs
 import io
 import re
 from dataclasses import replace
@@ -116,10 +117,12 @@ def _header_in_comment(comment: str, separator: str, width: int) -> Row:
 
 def _without_repeats_of(header: Row, table: Table) -> Table:
     """Files that were joined end to end repeat their header."""
-    repeats = np.full(table.size, any(map(names.is_usual, header)))
+    if not any(map(names.is_usual, header)):
+        return table
+    lengths, length = np.asarray(pc.binary_length(table.columns[0])), len(header[0].encode())
+    repeats = (lengths == length) | (lengths == length + len(codecs.BOM_UTF8))
     for name, column in zip(header, table.columns, strict=False):
-        if repeats.any():
-            repeats &= np.asarray(pc.equal(column, name)) | np.asarray(pc.equal(column, f"\ufeff{name}"))
+        repeats[repeats] = np.asarray(pc.equal(cells.texts(column.filter(repeats)), name), dtype=bool)
     return table.where(~repeats)
 
 

@@ -64,7 +64,7 @@ def test_without_labels_it_says_that_similarity_was_not_evaluated():
     builder.add("ra", "index", 0.4, Links())
     html = report.render(builder.study(warnings=("The similarity task was not evaluated.",)))
     assert "similarity task was not evaluated" in text_of(html)
-    assert list(table(html, "Ranking").columns[:3]) == ["AUC", "Low", "High"]
+    assert list(table(html, "Ranking").columns[:3]) == ["NDCG@20", "Low", "High"]
     assert "/experiments/" not in html
 
 

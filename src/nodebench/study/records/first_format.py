@@ -62,17 +62,19 @@ def _verdict(rows: list[Row], sentences: list[str] | None) -> VerdictRecord:
     said = "\n".join(sentences or [])
     # The winner's sentence names the metric that decided, which need not be the first.
     metric = next((row["metric"] for row in rows if f": {row['metric']} " in said), rows[0]["metric"])
-    tied = re.search(r"statistically tied with (.*)", said)
+    entries = [_entry(label, of_label) for label, of_label in by_label.items()]
+    too_few = "The data are too few" in said
+    ties = "".join(re.findall(r"statistically tied with (.*)", said))
     return VerdictRecord(
         task=rows[0]["task"],
         protocol_name=rows[0]["protocol"],
         protocol_version=0,
         metric=metric,
         leading=sentences is not None,
-        entries=[_entry(label, of_label) for label, of_label in by_label.items()],
+        entries=entries,
         beats_chance=rows[0]["method"] != "random",
-        tied=[label for label in by_label if tied and _lists(tied[1], label)],
-        too_few="The data are too few" in said,
+        tied=[entry.label for entry in entries[1:] if entry.test and (too_few or _lists(ties, entry.label))],
+        too_few=too_few,
         beats_baselines=None if "No baseline gave" in said else "It beats the best baseline" in said,
         sentences=sentences or [],
     )

@@ -29,6 +29,8 @@ from nodebench.study.plan.trial import Trial
 from nodebench.tasks.task import Design
 
 WINNERS = ("similarity:blend", "similarity:netmf", "links:stack", "links:rp3beta", "classify:stack")
+QUICK_FITS = {"netmf": {"window": 1}}
+"""Settings that shorten a fit and do not change what a request costs."""
 EDGES, LABELS, REQUESTS = 1_000_000, 10, 300
 
 NOTHING = """
@@ -100,7 +102,8 @@ def measure(
 ) -> list[object]:
     task_name, _, name = winner.partition(":")
     task = tasks.find(task_name)
-    trial = Trial.of(name, registry.find(name, task.asks)(), task.protocols(dataset, Design())[0], dataset, 0)
+    method = registry.configure(registry.find(name, task.asks), QUICK_FITS.get(name, {}))
+    trial = Trial.of(name, method, task.protocols(dataset, Design())[0], dataset, 0)
     publishing, _ = timed(lambda: packaging.save(trial, dataset, folder, list_seconds))
     megabytes = sum(file.stat().st_size for file in folder.rglob("*")) / 1e6
     nodes = np.random.default_rng(0).choice(dataset.graph.node_count, REQUESTS, replace=False)

@@ -170,7 +170,9 @@ def test_champions_run_in_an_environment_built_from_their_own_files(tmp_path, ho
     dataset = saved.clubs(features=True)
     edges = np.column_stack(dataset.graph.adjacency.tocoo().coords)
     (tmp_path / "clubs.csv").write_text("source,target\n" + "".join(f"{a},{b}\n" for a, b in edges if a < b))
-    nodebench.run(tmp_path / "clubs.csv", task="links", methods=["stack"], splits=1)
+    nodebench.run(
+        tmp_path / "clubs.csv", task="links", methods=["stack"], splits=1, params={"lists": 300, "trees": 20}
+    )
     assert nodebench_cli("export", "clubs-links", "--model", "--out", tmp_path / "links").returncode == 0
     folders = [
         tmp_path / "links",

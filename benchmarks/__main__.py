@@ -1,22 +1,17 @@
-"""Runs the named benchmarks, or all that measure speed, each in a process of its own."""
+"""Runs the named benchmarks, or all of them, each in a process of its own."""
 
 import argparse
 import subprocess
 import sys
 
 SPEED = (
-    *("startup", "measures", "measures_memory", "skipgram", "indices", "autoencoder", "evaluation"),
-    *("ingest", "scaling", "paths", "interfaces", "many_runs"),
+    *("startup", "ingest", "interfaces", "latency", "large", "budget", "many_runs"),
+    *("measures", "measures_memory", "skipgram", "indices", "autoencoder", "recommender_speed", "classifying_speed"),
+    *("evaluation", "scaling", "paths", "costs"),
 )
 ACCURACY = (
-    "first_paper",
-    "second_paper",
-    "embedding_table",
-    "index_tables",
-    "blend",
-    "stack",
-    "roles",
-    "calibration",
+    *("recommending", "stack", "stack_signals", "classifying", "roles", "blend", "newcomers", "calibration"),
+    *("first_paper", "second_paper", "embedding_table", "index_tables", "ablations"),
 )
 
 
@@ -25,7 +20,7 @@ def main() -> None:
         description=__doc__, epilog=f"Speed: {', '.join(SPEED)}. Accuracy: {', '.join(ACCURACY)}."
     )
     parser.add_argument("names", nargs="*", metavar="NAME")
-    names = parser.parse_args().names or SPEED
+    names = parser.parse_args().names or (*SPEED, *ACCURACY)
     if unknown := set(names) - {*SPEED, *ACCURACY}:
         parser.error(f"there is no benchmark {unknown.pop()!r}; --help lists them")
     failed = []

@@ -75,7 +75,7 @@ def test_a_perfect_score_on_few_cases_still_has_an_interval():
 
 def test_one_link_split_gives_an_interval_that_covers_the_true_auc():
     dataset, protocol, rng = (
-        Dataset(random_graph(100, 2000, directed=True)),
+        Dataset(random_graph(100, 2000)),
         Links(),
         np.random.default_rng(0),
     )

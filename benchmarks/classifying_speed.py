@@ -63,7 +63,7 @@ def against_the_peer() -> Iterator[list[object]]:
     yield [
         f"`stack` (accuracy {right.mean():.1%}) against {tuned.epochs:,} such epochs",
         ours,
-        whole,
+        round(whole),
         whole / ours,
     ]
 

@@ -123,6 +123,7 @@ def test_the_features_alone_ignore_the_edges(method):
     assert np.array_equal(method.fit(graph, 0).chances(test), method.fit(rewired, 0).chances(test))
 
 
+@pytest.mark.slow
 def test_stack_learns_that_neighbours_differ_and_that_columns_interact():
     dataset = planted(800, classes=2, alike=0, signal=None)
     adjacency = dataset.graph.adjacency.multiply(np.add.outer(np.arange(800), np.arange(800)) % 2)
@@ -155,3 +156,13 @@ for name in ("gat", "stack"):
 assert not {"torch", "lightgbm", "sklearn"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_stack_labels_a_node_without_edges_by_its_features():
+    graph, test, truth = halves(planted(alike=1, signal=2))
+    linked = sparse.diags_array((np.arange(300) < 200).astype(np.float32))
+    adjacency = compact(linked @ graph.adjacency @ linked)
+    adjacency.eliminate_zeros()
+    chances = Stack().fit(replace(graph, adjacency=adjacency), 0).chances(test[50:])
+    assert accuracy(chances, truth[50:]) > 0.8
+    assert chances.max(axis=1).mean() == pytest.approx(accuracy(chances, truth[50:]), abs=0.08)

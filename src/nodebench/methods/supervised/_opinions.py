@@ -34,6 +34,8 @@ class Opinion(NamedTuple):
     for_trees: bool = True
     """False for a rescaling of another opinion, which tells trees nothing new."""
 
+    needs_edges: bool = True
+
 
 @dataclass(frozen=True)
 class Surroundings:
@@ -85,8 +87,8 @@ def _learnt(inputs: Inputs, examples: Examples, *, trusted: bool = False) -> Opi
 
 
 def from_features(features: np.ndarray, examples: Examples) -> Iterator[Opinion]:
-    yield _learnt(Inputs.joining(features), examples)
-    yield _learnt(nearness(features), examples)
+    for inputs in (Inputs.joining(features), nearness(features)):
+        yield Opinion(Ridge(inputs, examples).scores(), needs_edges=False)
 
 
 def from_surroundings(graph: Graph, around: Surroundings, examples: Examples) -> Iterator[Opinion]:

@@ -75,16 +75,12 @@ class Stack(ReadsFeatures):
         opinions, traits = self._first_level(graph, examples, seed)
         if network := self._network():
             opinions.append(_from_network(network, graph, examples, seed))
-        scores = [opinion.scores for opinion in opinions]
-        doubts = [1 if opinion.trusted or not self.edges else DOUBT for opinion in opinions]
-        weighing = Weighing.fit(
-            [kind[examples.nodes] for kind in scores], examples.truth, examples.exclusive, doubts
-        )
-        chances = as_chances(weighing.logits(scores), examples.exclusive)
-        booster = Booster(
-            chances, [opinion.scores for opinion in opinions if opinion.for_trees], traits, examples
-        )
-        return booster.corrected(self.trees, self.learning_rate, self.leaves, seed)
+        for_trees = [opinion.scores for opinion in opinions if opinion.for_trees]
+        booster = Booster(_weighed(opinions, examples), for_trees, traits, examples)
+        fitted = booster.corrected(self.trees, self.learning_rate, self.leaves, seed)
+        if self.edges and graph.features:
+            _answer_the_unlinked(fitted, graph.degrees == 0, opinions, examples)
+        return fitted
 
     def has_edges(self, graph: Graph) -> bool:
         return self.edges
@@ -102,7 +98,9 @@ class Stack(ReadsFeatures):
             if self.edges:
                 columns += [positions(graph, local=local)[:, :32] for local in (False, True)]
             trusted = len(examples) >= LEAST_EXAMPLES or graph.features is None
-            opinions.append(Opinion(forest_scores(np.hstack(columns), examples, seed), trusted))
+            opinions.append(
+                Opinion(forest_scores(np.hstack(columns), examples, seed), trusted, needs_edges=self.edges)
+            )
         return opinions, np.hstack(traits)
 
     def _from_features(
@@ -114,7 +112,7 @@ class Stack(ReadsFeatures):
         traits = [telling_columns(read.matrix, examples, 32)]
         if len(read.encoder.plain) and len(examples) >= LEAST_EXAMPLES and self.trees:
             plain = telling_columns(read.matrix[:, read.encoder.plain], examples, 128)
-            opinions.append(Opinion(tree_scores(plain, examples, seed), trusted=True))
+            opinions.append(Opinion(tree_scores(plain, examples, seed), trusted=True, needs_edges=False))
         if self.edges:
             key = (graph.features.digest, self.text_model)
             around = reuse.shared("surroundings", graph, key, lambda: Surroundings.of(graph, read.matrix))
@@ -156,6 +154,27 @@ class Stack(ReadsFeatures):
         reading = encoding_seconds(graph, text_model=self.text_model) * self.features
         training = NETWORKS * network.seconds(graph) if network else 0
         return kernels * per_kernel + trees + on_edges * self.edges + reading + training
+
+
+def _weighed(opinions: list[Opinion], examples: Examples) -> np.ndarray:
+    scores, alone = [opinion.scores for opinion in opinions], not any(each.needs_edges for each in opinions)
+    doubts = [1 if opinion.trusted or alone else DOUBT for opinion in opinions]
+    weighing = Weighing.fit(
+        [kind[examples.nodes] for kind in scores], examples.truth, examples.exclusive, doubts
+    )
+    return as_chances(weighing.logits(scores), examples.exclusive)
+
+
+def _answer_the_unlinked(
+    fitted: Chances, unlinked: np.ndarray, opinions: list[Opinion], examples: Examples
+) -> None:
+    """Unless many examples lack edges too, the weights do not suit a node without any. Its features decide alone."""
+    if not unlinked.any() or unlinked[examples.nodes].sum() >= LEAST_EXAMPLES:
+        return
+    chances = _weighed([opinion for opinion in opinions if not opinion.needs_edges], examples)
+    fitted.table[unlinked] = chances[unlinked]
+    if held := fitted.held_out:
+        held.chances[unlinked[held.nodes]] = chances[held.nodes[unlinked[held.nodes]]]
 
 
 def _from_network(network: Network, graph: Graph, examples: Examples, seed: int) -> Opinion:

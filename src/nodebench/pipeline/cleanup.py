@@ -148,9 +148,9 @@ def _uploads(names: Iterable[str]) -> set[str]:
 
 def _versions_in_use(name: str) -> set[str]:
     """The latest version, the main study's, and those that the champions answer for."""
-    champions = filter(None, map(models.champion, _model_names(name)))
-    holders = filter(None, (versions.latest(name), history.main(name)))
-    digests = {*(one.digest for one in holders), *(one.tags.get("dataset_digest", "") for one in champions)}
+    digests = {holder.digest for holder in (versions.latest(name), history.main(name)) if holder}
+    for champion in filter(None, map(models.champion, _model_names(name))):
+        digests.add(champion.tags.get("dataset_digest", ""))
     return digests - {""}
 
 

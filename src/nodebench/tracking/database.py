@@ -13,7 +13,7 @@ from filelock import FileLock
 from nodebench import settings
 from nodebench.errors import NodebenchError
 
-FILE, ARTIFACTS = "mlflow.db", "artifacts"
+FILE, LOCK, ARTIFACTS = "mlflow.db", "mlflow.lock", "artifacts"
 ADDRESS_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -73,7 +73,7 @@ def _migrate(path: Path) -> None:
     """As `mlflow db upgrade`, which also fills an empty database."""
     from mlflow.db import upgrade
 
-    upgrade.callback(f"sqlite:///{path}")  # type: ignore[misc]
+    upgrade.callback(f"sqlite:///{path}")
 
 
 @contextmanager
@@ -124,5 +124,6 @@ def _is_in_another_home(location: str | None, home: Path) -> bool:
     chosen = settings.setting("ARTIFACT_ROOT").rstrip("/") in (root.as_uri(), str(root))
     if root.name != ARTIFACTS or root.parent == home or chosen:
         return False
+    # The lock file tells a home of ours from any other folder of artifacts.
     came_along = (home / ARTIFACTS / folder.name).exists()
-    return came_along or root.with_name(FILE).exists()
+    return came_along or root.with_name(LOCK).exists()

@@ -59,7 +59,7 @@ def _graph(old: Dataset, new: Dataset) -> Table:
 
 
 def _winner(before: VerdictRecord | None, now: VerdictRecord, comparable: bool) -> str:
-    old, new = before and before.winner, now.winner
+    old, new = before.winner if before else None, now.winner
     if new is None:
         none = "nothing beats chance now" if now.finished else "there is no result now"
         return f"{none}; {old.label} had won." if old else f"{none}."

@@ -20,11 +20,6 @@ class Trimmed:
     fewer_settings: list[str] = field(default_factory=list)
 
 
-def assured_seconds(entries: Sequence[EntryPlan], costs: Costs) -> float:
-    """The most that the first settings of these entries can cost by their `worth`."""
-    return sum(min(costs.with_retests(entry.by_setting()[0]), entry.worth) for entry in entries)
-
-
 def _seconds_by_setting(entry: EntryPlan, costs: Costs, stored_fits: set[str]) -> list[float]:
     first, *others = entry.nearest_first()
     paid = set(stored_fits)

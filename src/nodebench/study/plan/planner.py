@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 from nodebench import tasks
 from nodebench.durations import duration
@@ -18,8 +19,8 @@ from nodebench.tasks.protocol import Protocol
 from nodebench.tasks.task import Design, Task
 
 MOST_TRIALS = 100_000
-LEAST_SAMPLE = 2000
-LEAST_SAVING = 0.15
+LEAST_SAMPLE = 1000
+LEAST_SAVING = 0.1
 
 Contests = dict[str, list[Protocol]]
 Entrant = tuple[Entry, type[Method]]
@@ -158,17 +159,27 @@ class _Planner:
         """Fewer repeats or a smaller sample, while the entries with a `worth` cost too much and that helps."""
         if self.suite.allowance is None:
             return repeats
-        assured = [(entry, kind) for entry, kind in entrants if entry.worth]
+        favoured = [(entry, kind) for entry, kind in entrants if entry.worth]
+
+        def first_settings(choice: _Repeats) -> list[tuple[float, float]]:
+            """The seconds of each one's first setting, and its worth."""
+            planned = self._entry_plans(favoured, self._contests(task, choice.design), plan, choice.seeds)
+            return [(self.costs.with_retests(entry.by_setting()[0]), entry.worth) for entry in planned]
+
+        # An entry that is beyond its worth even with the fewest repeats will not run, and so does not count.
+        fewest = repeats
+        while smaller := [choice for choice in fewest.smaller(self.options) if choice != fewest]:
+            fewest = smaller[0]
+        counts = [seconds <= worth for seconds, worth in first_settings(fewest)]
 
         def cost(choice: _Repeats) -> float:
-            planned = self._entry_plans(assured, self._contests(task, choice.design), plan, choice.seeds)
-            return allowance.assured_seconds(planned, self.costs)
+            return sum(seconds for seconds, _ in compress(first_settings(choice), counts))
 
-        while (seconds := cost(repeats)) > self.suite.allowance:
-            smaller = min(repeats.smaller(self.options), key=cost)
-            if cost(smaller) > (1 - LEAST_SAVING) * seconds:
+        while (seconds := cost(repeats)) > 2 * self.suite.allowance:
+            cheaper = min(repeats.smaller(self.options), key=cost)
+            if cost(cheaper) > (1 - LEAST_SAVING) * seconds:
                 break
-            repeats = smaller
+            repeats = cheaper
         return repeats
 
     def _savings(self, task: Task, wanted: _Repeats, repeats: _Repeats) -> Iterator[str]:

@@ -21,12 +21,13 @@ methods:
     params: {direction: in}
     grid: {beta: [0.9, 0.1], iterations: [1, 2, 3, 4, 5]}
   - {method: netmf, worth: 30, grid: {dim: [64, 128]}}
-  - {method: netmf, label: netmf (window 1), tasks: [similarity, classify], params: {window: 1}, grid: {dim: [64]}}
+  - {method: netmf, label: netmf (window 1), tasks: [similarity, classify], worth: 60, params: {window: 1}, grid: {dim: [64]}}
   - {method: node2vec, params: {direction: both}, grid: {dim: [64]}}
   - {method: mtgae, tasks: [similarity, links], grid: {}}
   - {method: mtgae, tasks: [classify], worth: 300, grid: {}}
   - {method: mtgae, label: mtgae (sgd), tasks: [classify], worth: 300, params: {optimizer: sgd}, grid: {}}
-  - {method: blend, worth: 200, params: {direction: in}}
+  - {method: blend, only: one-kind, worth: 200, params: {direction: in}}
+  - {method: blend, only: user-item, worth: 60, params: {direction: in}}
   - {method: itemknn, tasks: [links], worth: any}
   - {method: rp3beta, tasks: [links], worth: 30}
   - {method: gfcf, tasks: [links], worth: 30}

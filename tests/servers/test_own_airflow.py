@@ -23,10 +23,10 @@ GUIDE = Path(__file__).parents[2] / "docs" / "your-airflow.md"
 
 # The module that the guide's DAG imports.
 WAREHOUSE = """
-import shutil
+import shutil, time
 
-def export_friendships(day):
-    return shutil.copy({edges!r}, f"{folder}/friends-{{day}}.csv")
+def export_friendships():
+    return shutil.copy({edges!r}, f"{folder}/friends-{{time.time_ns()}}.csv")
 """
 
 WITHOUT_ITS_POOL = """
@@ -97,7 +97,7 @@ def theirs(team, home):
 
 def test_the_guides_dag_benchmarks_each_export_and_reads_the_verdict(theirs):
     theirs.call("PATCH", "dags/friends", {"is_paused": False})
-    run = finished(theirs, wait_for(lambda: theirs.runs("friends"))[0])
+    run = finished(theirs, theirs.trigger("friends", {}))
     tasks = {task["task_id"]: task for task in theirs.tasks(run)}
     assert run["state"] == "success", {name: task["state"] for name, task in tasks.items()}
     assert history.main("friends").winners()["links"]["method"] in log_of(theirs, run, tasks["announce"])

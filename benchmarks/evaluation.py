@@ -41,11 +41,12 @@ def _classifier(name: str) -> Sequence[object]:
 
 def _overheads() -> Iterator[Sequence[object]]:
     large = Dataset(generated(326_000, 1_500_000))
-    for protocol in (Links(), Links(kind="connected", max_pairs=2000)):
+    for kind in ("random", "connected"):
+        protocol = Links(kind=kind, max_pairs=2000, max_sources=2000)
         seconds, training = timed(partial(protocol.training_graph, large))
         yield f"drawing a {protocol.kind} split of 1.5 million edges", seconds
         seconds, _ = timed(partial(protocol.evaluate, large, create("degree").fit(training, 0)))
-        yield f"scoring {len(protocol.split(large).edges):,} of its hidden edges", seconds
+        yield "ranking for 2,000 of its sources and scoring as many hidden edges", seconds
 
     real = trial(load("usa").dataset, Similarity(), create("simrank-star", iterations=8))
     settings = [replace(real, params={"dim": number // 5}, seed=number % 5) for number in range(250)]

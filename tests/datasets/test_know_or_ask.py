@@ -162,6 +162,11 @@ def test_a_row_that_was_switched_off_and_prose_are_comments(read, content):
     assert edges(read(content)) == drawn("ann-bob bob-cy")
 
 
+@pytest.mark.parametrize("content", ["% cocoa,dee\ncy,dee\n", "cy, dee\n% cocoa, dee\n"])
+def test_an_id_that_starts_like_a_comment_in_any_place(read, content):
+    assert set(edges(read(content))) == {("% cocoa", "dee"), ("cy", "dee")}
+
+
 def test_the_ends_are_the_only_columns_that_share_ids(read):
     table = "kind,p,size,q\nx,ann,1,bob\ny,bob,2,cy\nx,cy,7,ann\n"
     assert edges(read(table)) == drawn("ann-bob bob-cy ann-cy")

@@ -89,6 +89,8 @@ def test_a_table_is_read_again_from_any_folder(database, tmp_path, monkeypatch):
     assert edges(load("calls", query="SELECT * FROM calls WHERE caller LIKE 'a%' OR caller = ':x'")) == drawn(
         "a-b=2"
     )
+    versions.ingest(versions.source_of("calls", query="SELECT * FROM calls WHERE weight > 0"))
+    assert versions.registered()["calls"].query is None
 
 
 def test_a_database_is_never_changed_and_mistakes_are_named(database, tmp_path):

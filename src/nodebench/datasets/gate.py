@@ -40,7 +40,8 @@ class Gate:
         if check.suite or self.digests[-1] not in self.passed_before:
             self.finish()
 
-    def finish(self) -> None:
+    def finish(self, *last: Check) -> None:
+        self.waiting += last
         while self.waiting:
             check = self.waiting.pop(0)
             outcomes = expectations.outcomes(check)

@@ -7,6 +7,7 @@ GB = 1 << 30
 MAX_FILE_GB = 4
 MAX_NODES = 50_000_000
 MAX_ROWS = 200_000_000
+MAX_COLUMNS = 50_000
 MAX_CELLS = 1_000_000_000
 
 # A file may declare this many nodes beyond those that its entries could name.

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -81,10 +82,13 @@ def ingest(
             loaded = read(settled, resolved, wanted.location, gate)
         # Another file of the same base name may have taken the name while this one was read.
         with FileLock(settings.home() / "locks" / "dataset names.lock"):
-            is_own = wanted.location == settled and settled in registered()
-            if not (is_own or (name and accept_changes and registry.is_anothers(name, resolved))):
+            takes_over = bool(name and accept_changes) and registry.is_anothers(settled, resolved)
+            if not (takes_over or (wanted.location == settled and settled in registered())):
                 settled = registry.claim(loaded.source, name or loaded.name, name)
-            return _keep(settled, loaded, gate, accept_changes)
+            version = _keep(settled, loaded, gate, accept_changes)
+            if takes_over:
+                registry.hand_over(settled, loaded.source)
+            return version
     except NodebenchError as failure:
         _record(failure, settled, resolved, gate)
         raise
@@ -95,20 +99,13 @@ def _keep(name: str, loaded: "Loaded", gate: "Gate", accept_changes: bool) -> Ve
     docs_key = f"data-docs/{name}/{dataset.digest}.zip"
     is_new = previous is None or previous.digest != dataset.digest
     if is_new or gate.sections:
-        gate.waiting.append(
-            size_check(name, loaded.summary, previous.summary if previous and not accept_changes else None)
-        )
-        gate.finish()
+        compared = previous.summary if previous and not accept_changes else None
+        gate.finish(size_check(name, loaded.summary, compared))
         open_store().write(docs_key, gate.page(name))
     stored.save_dataset(dataset)  # Also puts back a version that was deleted from the store.
     if is_new:
-        origin, reading = registry.origin(loaded.source), registry.reading(loaded.source)
-        registry.append(
-            Version(
-                name, dataset.digest, loaded.summary, docs_key, origin, reading=reading, checked=gate.digests
-            )
-        )
-    registry.hand_over(name, loaded.source)
+        version = Version(name, dataset.digest, loaded.summary, docs_key, registry.origin(loaded.source))
+        registry.append(replace(version, reading=registry.reading(loaded.source), checked=gate.digests))
     registry.set_problem(name, None)
     return history(name)[-1]
 

@@ -66,20 +66,17 @@ def read_edges(table: Table, options: ReadOptions, *, whole: bool = True) -> Edg
 
 def _settle_odd_ids(table: Table, edges: EdgeRows) -> None:
     """Among numbers, `NULL` is a missing end, and `1.23457E+15` is an id that has lost its digits."""
-    is_number = cells.matching(edges.ids[:200], r"^\d+$")
-    if not is_number.any() and not cells.matching(edges.ids[:200], ROUNDED).any():
+    if not cells.matching(edges.ids[:200], rf"^\d+$|{ROUNDED}").any():
         return
-    is_rounded = cells.matching(edges.ids, ROUNDED)
+    is_rounded, is_gap, is_number = (
+        cells.matching(edges.ids, form) for form in (ROUNDED, values.GAPS, r"^\d+$")
+    )
     if is_rounded.any():
         position = int((is_rounded[edges.sources] | is_rounded[edges.targets]).argmax())
-        raise table.error(
-            position, "an id is a long number that was rounded, as spreadsheets do. Export ids as text."
-        )
-    is_gap = cells.matching(edges.ids, values.GAPS)
-    if is_gap.any() and (is_gap | cells.matching(edges.ids, r"^\d+$")).all():
-        edges.sources, edges.targets = (
-            np.where(is_gap[end], BLANK, end) for end in (edges.sources, edges.targets)
-        )
+        raise table.error(position, "an id is a long number that was rounded. Export ids as text.")
+    if is_gap.any() and (is_gap | is_number).all():
+        edges.sources = np.where(is_gap[edges.sources], BLANK, edges.sources)
+        edges.targets = np.where(is_gap[edges.targets], BLANK, edges.targets)
 
 
 def _require_first_row_is_an_edge(table: Table, edges: EdgeRows) -> None:
@@ -117,9 +114,8 @@ def _read_declarations(table: Table, others: list[int], edges: EdgeRows) -> tupl
             sides = True
         elif declared:
             edges.directed = DIRECTIONS[declared[1].lower()]
-    if names.find_database_ends(table.names) or (
-        1 in others and all(map(ARROW.fullmatch, table.head(1, 200)))
-    ):
+    has_arrows = 1 in others and all(map(ARROW.fullmatch, table.head(1, 200)))
+    if has_arrows or names.find_database_ends(table.names):
         edges.directed = True
     for index in set(names.find(table.names, ["type"])) & set(others):
         kinds, [codes] = cells.distinct(table.columns[index])

@@ -98,12 +98,12 @@ def _by_content(table: Table, columns: list[int]) -> list[int]:
     if not second or _shared(partner, third) < max(SHARED_IDS, 2 * _shared(first, second)):
         return columns
     # Small whole numbers are ids as well as weights, so they alone decide nothing.
-    after_times = after_first and values.look_like_times(
-        values.read_numbers(table.columns[columns[0]][:HEAD])
-    )
-    if not first & second and (_is_text(third) or (after_times and 2 * len(third) > len(second))):
+    are_times = values.look_like_times(values.read_numbers(table.columns[columns[0]][:HEAD]))
+    after_times = after_first and are_times and 2 * len(third) > len(second)
+    after_row_numbers = after_first and _all_differ(table.head(columns[0]))
+    if not first & second and (_is_text(third) or after_times):
         return ends
-    if len(third) > 10 and ((after_first and _all_differ(table.head(columns[0]))) or _is_text(third)):
+    if len(third) > 10 and (after_row_numbers or _is_text(third)):
         raise _unclear(table)
     return columns
 

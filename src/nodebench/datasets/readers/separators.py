@@ -14,8 +14,8 @@ SPACES = " "
 MARKS = ("\t", ";", "|", ",", "::")
 NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
 
-# Rows that a mark would cut in the wrong place: `1 2 0,5`, `1 2<tab>0.5` and `1 2 # a note, for example`.
-NUMBERS_APART = re.compile(r"\s*\d+ +\d+(\s+[-+\d.,eE]+)+\s*$|\s*\d+ +\d+\s+# ")
+# Rows that a mark would cut in the wrong place: `1 2 0,5` and `1 2<tab>0.5`.
+NUMBERS_APART = re.compile(r"\s*\d+ +\d+(\s+[-+\d.,eE]+)+\s*$")
 
 
 def named(option: str) -> str:

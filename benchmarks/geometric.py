@@ -61,7 +61,9 @@ class GCN(nn.Module):
                 values = values + dropped(norm(layer(values, edge_index)).relu())
             return self.last(values)
         if self.setting.word_shares:
-            values = torch.sparse_coo_tensor(values.indices(), dropped(values.values()), values.shape)
+            values = torch.sparse_coo_tensor(
+                values.indices(), dropped(values.values()), values.shape, check_invariants=False
+            )
         for layer in self.layers[:-1]:
             values = dropped(layer(values, edge_index).relu())
         return self.layers[-1](values, edge_index)

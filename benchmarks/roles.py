@@ -14,7 +14,7 @@ from nodebench.tasks.classify.protocol import Classify
 
 DATASETS = ("brazil", "europe", "usa")
 RIVALS = ("degree", "sdne", "mtgae", "line", "node2vec")
-PROTOCOL = Classify(train_share=0.8, repeats=50)
+PROTOCOL = Classify(repeats=10, test_rounds=2)
 SEEDS = 3
 
 
@@ -39,8 +39,8 @@ def measure(name: str) -> list[object]:
 
 def main() -> None:
     print(
-        f"Test micro-F1 at 80% training over {PROTOCOL.repeats} splits. Each split chooses the setting of `roles` "
-        f"on its own validation nodes; the rivals run at their defaults, with {SEEDS} seeds."
+        f"Test micro-F1 at 80% training on two test folds. The setting of `roles` is chosen "
+        f"on {PROTOCOL.repeats} validation folds; the rivals run at their defaults, with {SEEDS} seeds."
     )
     with threads.limit(1):
         print_table(

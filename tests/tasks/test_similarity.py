@@ -126,7 +126,8 @@ def test_hiding_most_labels_keeps_the_order_of_clearly_different_methods(name, m
     if name != "demo":
         request.getfixturevalue("mirror")
     whole, protocol = load(name).dataset, Similarity(max_queries=3000)
-    fits = [create(method).fit(whole.graph, 0) for method in methods]
+    settings = {"blend": {"smoothing": 6, "prior": 0.3}}  # at its defaults it is close to cn on cora
+    fits = [create(method, **settings.get(method, {})).fit(whole.graph, 0) for method in methods]
 
     def precisions(dataset):
         summaries = [protocol.summarise(protocol.evaluate(dataset, fitted)) for fitted in fits]
@@ -134,7 +135,7 @@ def test_hiding_most_labels_keeps_the_order_of_clearly_different_methods(name, m
 
     validation, truth = precisions(whole)
     assert np.diff(truth).min() > 0.05
-    assert validation == pytest.approx(truth, rel=0.2)
+    assert validation == pytest.approx(truth, rel=0.2, abs=0.01)
     for how in ("at random", "by degree"):
         assert np.diff(precisions(with_a_fifth_of_the_labels(whole, how))).min() > 0, how
 

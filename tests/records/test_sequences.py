@@ -148,7 +148,9 @@ class User:
 
 
 def check_results(text, record):
-    rows = pd.read_csv(io.StringIO(text), float_precision="round_trip").dropna(subset="value")
+    rows = pd.read_csv(io.StringIO(text), converters={"value": lambda cell: float(cell or "nan")}).dropna(
+        subset="value"
+    )
     assert {(row.task, row.method, row.metric): row.value for row in rows.itertuples()} == {
         (verdict.task, entry.label, metric): figure.value
         for verdict in record.verdicts

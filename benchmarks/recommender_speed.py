@@ -1,6 +1,7 @@
 """Fit and top 20 for all of Gowalla's users, beside other implementations. CPU seconds on one thread."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -39,7 +40,8 @@ def ours(method: Method, graph: Graph) -> None:
 
 def implicit_knn(table: sparse.csr_array, neighbors: int) -> None:
     model, matrix = CosineRecommender(K=neighbors, num_threads=1), sparse.csr_matrix(table, dtype=np.float64)
-    model.fit(matrix, show_progress=False)
+    with warnings.catch_warnings(action="ignore"):  # implicit warns of a conversion that it makes itself
+        model.fit(matrix, show_progress=False)
     model.recommend(np.arange(matrix.shape[0]), matrix, N=TOP)
 
 

@@ -30,6 +30,8 @@ FIRST_TINT = 9
 WALK_STRIDES = (1, 1, 1, 1, 3, 3, 2, 2)
 # How much more the sharp walk takes from a peer over heavy or recent edges.
 TINT_BOOST = 4
+# With too many edges to follow, the latest neighbour ranks as if it had this many times fewer.
+RECENT_FIRST = 30
 SECONDHAND_NEIGHBORS, SECONDHAND_LOOKALIKES = 16, 8
 
 
@@ -127,24 +129,20 @@ def _slot(here: Surroundings, node: int, count: int) -> tuple[int, int]:
 def _find_peers(links: Links, here: Surroundings, source: int, count: int) -> int:
     first, tint_count, timed = links.starts[source], links.tints.shape[1], len(links.turns) > 0
     weighted, weight_column = links.weight_tint >= 0, FIRST_TINT + links.weight_tint
-    here.bit_entries[-1] = 0
+    adds, here.bit_entries[-1] = here.spare_row[0], 0
     for own in range(links.starts[source + 1] - first):
         neighbor, amount = links.neighbors[first + own], here.amounts[own]
         if amount == 0:
             continue
         root = 1 / np.sqrt(links.degrees[neighbor])
-        here.spare_row[0, :] = 0
-        here.spare_row[0, COMMON], here.spare_row[0, ROOT_SHARE], here.spare_row[0, SHARE] = (
-            1,
-            root,
-            root * root,
-        )
+        adds[:] = 0
+        adds[COMMON], adds[ROOT_SHARE], adds[SHARE] = 1, root, root * root
         for tint in range(tint_count):
-            here.spare_row[0, FIRST_TINT + tint] = root * links.tints[first + own, tint]
+            adds[FIRST_TINT + tint] = root * links.tints[first + own, tint]
         # A neighbour makes a strong peer only if both edges to it are heavy, so weights are added edge by edge.
         own_weight = np.float32(0)
         if weighted:
-            own_weight, here.spare_row[0, weight_column] = here.spare_row[0, weight_column], 0
+            own_weight, adds[weight_column] = adds[weight_column], 0
         bit, mark = here.bit_entries[-1], np.uint64(0)
         if bit < NEIGHBOR_BITS:
             here.bit_entries[bit], here.bit_entries[-1] = first + own, bit + 1
@@ -219,11 +217,8 @@ def _prepare_step(links: Links, here: Surroundings, walk: int, first: int, count
 def _step(links: Links, here: Surroundings, walk: int, first: int, count: int) -> int:
     for slot in range(first, count):
         if here.amounts[slot]:
-            start, plain, sharp = (
-                links.starts[here.nodes[slot]],
-                here.leaving[slot, walk],
-                here.leaving[slot, walk + 1],
-            )
+            start = links.starts[here.nodes[slot]]
+            plain, sharp = here.leaving[slot, walk], here.leaving[slot, walk + 1]
             for node in links.neighbors[start : start + here.amounts[slot]]:
                 onto, count = _slot(here, node, count)
                 here.arriving[np.uint64(onto), walk + 2] += plain
@@ -241,7 +236,7 @@ def explore(links: Links, here: Surroundings, source: int) -> tuple[int, int]:
         _, count = _slot(here, neighbor, count)
         # Neighbours with few edges say the most for what they cost, and so do recent ones.
         recency = links.tints[first + own, -1] if len(links.turns) else 0
-        here.priorities[own] = (1 + 30 * recency) / links.degrees[neighbor]
+        here.priorities[own] = (1 + RECENT_FIRST * recency) / links.degrees[neighbor]
         here.amounts[own] = links.starts[neighbor + 1] - links.starts[neighbor]
     ration(here.priorities[:degree], here.amounts[:degree], BUDGETS[0])
     peer_count = count = _find_peers(links, here, source, count)
@@ -302,12 +297,13 @@ def _propose_walks(links: Links, here: Surroundings, source: int, count: int, si
         found = 0
         for slot in range(FIRST_NEIGHBOR, count):
             value, node = here.arriving[slot, walk], here.nodes[slot]
-            here.keys[found] = ranking_key(
-                value / np.sqrt(np.sqrt(links.degrees[node] + np.float32(1))), node
-            )
+            popularity = np.sqrt(np.sqrt(links.degrees[node] + np.float32(1)))
+            here.keys[found] = ranking_key(value / popularity, node)
             found += value > 0
         place, stride = 0, WALK_STRIDES[walk]
-        for key in here.keys[: _roughly_sort(here.keys[:found], size // stride + int(links.degrees[source]))]:
+        # The source's own neighbours may be among the best, and will be passed over.
+        kept = _roughly_sort(here.keys[:found], size // stride + int(links.degrees[source]))
+        for key in here.keys[:kept]:
             node = split_key(key)[1]
             if _is_open(links, here, source, node):
                 _propose(here, node, place, count)

@@ -156,8 +156,10 @@ def _layer(inputs: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndar
 
 
 def _loss_slopes(log_odds: np.ndarray, batch: Examples) -> np.ndarray:
-    """The loss has two parts. A softmax over each shortlist gets the order right at the top. A logistic loss
-    over all pairs makes scores comparable between sources, and beyond the shortlist.
+    """The loss's slope at each pair's log-odds.
+
+    A softmax over each shortlist gets the order right at the top. A logistic loss over all pairs makes scores
+    comparable between sources, and beyond the shortlist.
     """
     starts = np.cumsum(batch.sizes) - batch.sizes
 

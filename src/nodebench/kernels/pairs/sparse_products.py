@@ -33,7 +33,7 @@ def _room(left: Layout, right_starts: np.ndarray, rows: np.ndarray, most: int) -
 
 
 @inlined
-def _accumulate(left: Layout, right: Layout, row: int, sums: np.ndarray, touched: np.ndarray) -> int:
+def _accumulate(left: Layout, right: Layout, row: int, sums: np.ndarray, touched: np.ndarray) -> np.int64:
     """Add one row of the product to `sums`, list its columns in `touched`, and return their number."""
     count = np.uint64(0)
     for entry in range(left[0][row], left[0][row + 1]):

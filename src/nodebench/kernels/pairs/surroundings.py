@@ -118,7 +118,7 @@ class Surroundings(NamedTuple):
 @inlined
 def _slot(here: Surroundings, node: int, count: int) -> tuple[int, int]:
     """The node's slot, and the new number of slots."""
-    slot = np.int64(here.slots[np.uint32(node)])
+    slot = int(np.int64(here.slots[np.uint32(node)]))
     is_new = slot == 0
     slot = count if is_new else slot
     here.slots[np.uint32(node)], here.nodes[np.uint64(slot)] = slot, node

@@ -115,13 +115,13 @@ def top_k(
 
 
 @inlined
-def ranking_key(score: float, node: int) -> int:
+def ranking_key(score: float, node: int) -> np.int64:
     """A whole number that grows with a positive score and, among equal scores, as the node's number falls."""
     return np.int64(np.float32(score).view(np.int32)) << 32 | _LAST_NODE - np.int64(node)
 
 
 @inlined
-def split_key(key: int) -> tuple[float, int]:
+def split_key(key: int) -> tuple[np.float32, int]:
     return np.int32(key >> 32).view(np.float32), _LAST_NODE - (key & _LAST_NODE)
 
 
@@ -141,7 +141,7 @@ def keep_largest(keys: np.ndarray, count: int) -> int:
             keys[entry], keys[above] = keys[above], key
             above += np.uint64(key > pivot)
         if np.int64(above) < count:
-            low = np.int64(above)
+            low = int(np.int64(above))
         else:
-            high = np.int64(above)
+            high = int(np.int64(above))
     return min(count, len(keys))

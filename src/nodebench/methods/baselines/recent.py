@@ -57,7 +57,7 @@ class Recent(Method):
         sources, targets = graph.adjacency.tocoo().coords
         counts = decayed(ages(graph.times, np.sort(graph.times)), self.span) * (sources != targets)
         ends = (sources, targets) if graph.directed else (targets,)
-        return TargetScores(sum(np.bincount(end, counts, graph.node_count) for end in ends))
+        return TargetScores(np.sum([np.bincount(end, counts, graph.node_count) for end in ends], axis=0))
 
     def row_seconds(self, graph: Graph) -> float:
         return 2e-9 * graph.node_count

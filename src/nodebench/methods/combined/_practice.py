@@ -56,7 +56,7 @@ def _drawn(
         [rng.choice(full, count, replace=False), rng.choice(empty, empty_count, replace=False)]
     )
     empty_weight = len(empty) / max(empty_count, 1) * count / len(full)
-    weights = np.repeat(np.float32([1, empty_weight]), [count, empty_count])
+    weights = np.repeat(np.array([1, empty_weight], dtype=np.float32), [count, empty_count])
     for start in range(0, len(sources), SOURCES_PER_TASK):
         yield sources[start : start + SOURCES_PER_TASK], weights[start : start + SOURCES_PER_TASK]
 

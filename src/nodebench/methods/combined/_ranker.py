@@ -72,11 +72,11 @@ class Ranker(NamedTuple):
     def untrained(cls, sample: np.ndarray, rng: np.random.Generator) -> "Ranker":
         columns = np.flatnonzero(np.ptp(sample, axis=0) > 1e-30)
         sample = sample[:, columns]
-        units = np.float32([np.quantile(sizes[sizes > 0], UNIT_QUANTILE) for sizes in np.abs(sample.T)])
-        units = np.maximum(units, np.float32(1e-12))
+        units = np.array([np.quantile(sizes[sizes > 0], UNIT_QUANTILE) for sizes in np.abs(sample.T)])
+        units = np.maximum(units, 1e-12).astype(np.float32)
         logs = _signed_log(sample / units)
         deviations = np.maximum(logs.std(axis=0, dtype=np.float64), 0.01)
-        scaling = np.float32([units, logs.mean(axis=0, dtype=np.float64), deviations])
+        scaling = np.array([units, logs.mean(axis=0, dtype=np.float64), deviations], dtype=np.float32)
 
         def drawn(inputs: int, outputs: int) -> np.ndarray:
             return rng.standard_normal((inputs, outputs), dtype=np.float32) / max(inputs, 1) ** 0.5

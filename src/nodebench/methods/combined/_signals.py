@@ -103,12 +103,13 @@ def _later_events(nodes: np.ndarray, node_count: int) -> np.ndarray:
 
 def _activity(history: History, ends: np.ndarray, age: np.ndarray) -> list[np.ndarray]:
     """How busy each node has been lately, with all events and with new edges, and its first and last age."""
-    n, columns = history.graph.node_count, []
+    n = history.graph.node_count
+    columns: list[np.ndarray] = []
     for span in NODE_SPANS:
         faded = decayed(age, span)
         for counted in (faded, faded * history.is_first) if history.graph.repeats else (faded,):
             by_role = [np.bincount(end, counted, n) for end in ends.T]
-            columns += by_role if history.directed else [sum(by_role)]
+            columns += by_role if history.directed else [by_role[0] + by_role[1]]
     first, last = np.zeros(n), np.ones(n)
     np.maximum.at(first, ends.ravel(), np.repeat(age, 2))
     np.minimum.at(last, ends.ravel(), np.repeat(age, 2))

@@ -61,7 +61,7 @@ class SolvedInverse:
         size, rng = len(table.items), np.random.default_rng(0)
         inverse = cls(table, penalty, np.zeros(size, dtype=np.float32))
         for _ in range(PROBES // SOLVED_TOGETHER):
-            signs = rng.choice(np.float32([-1, 1]), (size, SOLVED_TOGETHER))
+            signs = rng.choice(np.array([-1, 1], dtype=np.float32), (size, SOLVED_TOGETHER))
             inverse.diagonal += np.vecdot(signs, inverse._solved(signs)) / PROBES
         # The true diagonal lies within these bounds.
         inverse.diagonal = np.clip(inverse.diagonal, 1 / inverse.gram_diagonal[:, 0], 1 / inverse.penalty)

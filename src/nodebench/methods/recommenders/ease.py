@@ -90,4 +90,4 @@ class Ease(Recommender):
         users, items = side_sizes(graph)
         if self._is_exact(graph):
             return items * (4e-9 + 3e-10 * graph.edge_count / users)
-        return 8e-9 * graph.edge_count + 6e-8 * items
+        return 1e-8 * graph.edge_count + 6e-8 * items

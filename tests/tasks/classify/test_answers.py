@@ -16,7 +16,7 @@ from nodebench.kernels import threads
 from nodebench.methods import Embedding
 from nodebench.methods.newcomer import Newcomer
 from nodebench.methods.supervised import Chances, HeldOut, showing
-from nodebench.serving import pyfunc, winner
+from nodebench.serving import packaging, pyfunc, winner
 from nodebench.study.plan.trial import Trial
 from nodebench.tasks.classify import predicting
 from nodebench.tasks.classify.logistic import fit_classifier
@@ -40,7 +40,7 @@ def under_test(dataset, name):
 
 
 def model_of(method, protocol, dataset, folder):
-    for name, data in winner.files_of(Trial.of(method.name, method, protocol, dataset, 0), dataset).items():
+    for name, data in packaging._files(Trial.of(method.name, method, protocol, dataset, 0), dataset).items():
         (folder / name).write_bytes(data)
     return pyfunc.Model(winner.load(folder))
 

@@ -6,7 +6,7 @@ learns each round's labels from its vectors.
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -54,7 +54,7 @@ class Classify(Protocol):
 
     task = "classify"
     version = 2
-    metrics = ("micro_f1", "macro_f1")
+    metrics: ClassVar[tuple[str, ...]] = ("micro_f1", "macro_f1")
     seed_allowance = 0.25
     preloads = ("scipy.optimize",)
 
@@ -186,10 +186,10 @@ class Classify(Protocol):
         if tested is None or self.paper:
             return {}
         truth, _, guesses = self.predictions(dataset, fitted, tested)["test"]
-        own = isinstance(fitted, Chances)
+        own = fitted if isinstance(fitted, Chances) else None
         reads = {
-            "features": [fitted.reads_features if own else graph.features is not None],
-            "edges": [fitted.reads_edges if own else True],
+            "features": [own.reads_features if own else graph.features is not None],
+            "edges": [own.reads_edges if own else True],
         }
         counts = {
             "actual": truth.sum(axis=0),
@@ -214,7 +214,7 @@ def _rounds(protocol: Classify, labels: Labels, given: tuple[NodeSplit, ...]) ->
 class OneLabel(Classify):
     """Each node has one label."""
 
-    metrics = (*Classify.metrics, "accuracy")
+    metrics: ClassVar[tuple[str, ...]] = (*Classify.metrics, "accuracy")
 
     labelling: str = "one"
 
@@ -227,7 +227,7 @@ class OneLabel(Classify):
 class TwoClasses(OneLabel):
     """Each node has one of two labels. The rarer one is what is looked for."""
 
-    metrics = (*OneLabel.metrics, "auc", "average_precision")
+    metrics: ClassVar[tuple[str, ...]] = (*OneLabel.metrics, "auc", "average_precision")
 
     labelling: str = "two"
 
@@ -252,7 +252,7 @@ class TwoClasses(OneLabel):
 class SeveralLabels(OneLabel):
     """Some nodes have several labels. The papers' figures, which know how many, come second."""
 
-    metrics = (*OneLabel.metrics, "micro_f1_known_count", "macro_f1_known_count")
+    metrics: ClassVar[tuple[str, ...]] = (*OneLabel.metrics, "micro_f1_known_count", "macro_f1_known_count")
 
     labelling: str = "several"
 

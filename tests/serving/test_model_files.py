@@ -1,5 +1,6 @@
 """A model is its files: it carries its code, lists its packages and stores its fit."""
 
+import importlib
 import json
 import os
 import shutil
@@ -82,6 +83,29 @@ def test_a_users_method_runs_from_the_model_beside_the_installed_nodebench(tmp_p
     assert sys.modules["nodebench"] is nodebench and "own_helpers" not in sys.modules
     assert model.predict({"node": 5}, {"top": 3})["score"].tolist() == sorted(np.delete(expected, 5))[:-4:-1]
     assert set(model._model_impl.exports(2)) == {"similar.parquet"}
+
+
+def test_a_package_is_listed_only_if_an_index_can_give_it_without_nodebench(tmp_path, monkeypatch):
+    built_here = json.dumps({"url": "file:///build", "dir_info": {}})
+    installed = {
+        "by_index": {},
+        "by_conda": {"direct_url.json": built_here, "INSTALLER": "conda"},
+        "by_folder": {"direct_url.json": built_here, "INSTALLER": "pip"},
+        "with_ours": {"METADATA": "Name: with_ours\nVersion: 1\nRequires-Dist: nodebench\n"},
+        "of_method": {},
+    }
+    monkeypatch.syspath_prepend(tmp_path)
+    for name, files in installed.items():
+        (tmp_path / f"{name}.py").touch()
+        (about := tmp_path / f"{name}-1.dist-info").mkdir()
+        for file, text in ({"METADATA": f"Name: {name}\nVersion: 1\n"} | files).items():
+            (about / file).write_text(text)
+    importlib.invalidate_caches()
+    for name in installed:
+        importlib.import_module(name)
+    needs = carried.Needs("of_method", "of_method", {("of_method", name) for name in installed})
+    assert needs.packages == {"mlflow-skinny", "by-index", "by-conda"}
+    assert needs.carried >= {"by_folder", "with_ours", "of_method"}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What applications ask, in Python and through MLflow's scoring server."""
 
 import json
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +12,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.pyfunc import scoring_server
 from serving import saved
 
+from nodebench.methods import Embedding
 from nodebench.serving import shortlists
 
 
@@ -147,19 +149,20 @@ def test_stored_lists_give_the_answers_of_the_fit(models, tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("thread_safe", [True, False])
-def test_requests_are_answered_side_by_side(models, monkeypatch, thread_safe):
+def test_requests_are_answered_side_by_side(tmp_path, monkeypatch, thread_safe):
     """Neither request can end until both are inside a fit, and a fit that is not thread-safe is never shared."""
-    model = models["similar"]
+    monkeypatch.setattr(Embedding, "thread_safe", thread_safe)
+    model = saved.model(tmp_path / "model", saved.clubs(), "similarity", "netmf", dim=8)
+    shutil.rmtree(tmp_path / "model")
     expected = listed(model, {"node": [5]})
-    kind, both, fits = type(model.get_raw_model().fitted), threading.Barrier(2, timeout=60), set()
+    both, fits = threading.Barrier(2, timeout=60), set()
 
-    def rows(self, queries, real=kind.rows):
+    def rows(self, queries, real=Embedding.rows):
         fits.add(id(self))
         both.wait()
         return real(self, queries)
 
-    monkeypatch.setattr(kind, "thread_safe", thread_safe)
-    monkeypatch.setattr(kind, "rows", rows)
+    monkeypatch.setattr(Embedding, "rows", rows)
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(lambda _: listed(model, {"node": [5]}), range(2))) == [expected] * 2
     assert len(fits) == (1 if thread_safe else 2)

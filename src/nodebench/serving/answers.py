@@ -3,9 +3,9 @@
 import queue
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,24 @@ def _table(records: Sequence[Row], columns: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(cells, columns=pd.Index(columns, dtype=object), dtype=object, copy=False)
 
 
+@dataclass(frozen=True)
+class Asked:
+    """One row of a request. `node` is -1 where the graph lacks its id."""
+
+    row: Row
+    name: str
+    node: int
+    features: Any
+
+    @property
+    def is_new(self) -> bool:
+        return "neighbors" in self.row or (self.node < 0 and self.features is not None)
+
+    @property
+    def is_known(self) -> bool:
+        return self.node >= 0 and not self.is_new
+
+
 class Answerer:
     def __init__(self, winner: Winner) -> None:
         self.winner, self.graph = winner, winner.dataset.graph
@@ -54,9 +72,10 @@ class Answerer:
         encoder = winner.stand_ins.encoder
         self.feature_names = encoder.columns if encoder else ()
         # A copy is made only when all that there are are busy.
-        self._idle: queue.LifoQueue[Fitted | None] = queue.LifoQueue()
-        for fitted in [None] * (winner.copies - 1) + [winner.fitted]:
-            self._idle.put(fitted)
+        self._idle: queue.LifoQueue[Fitted | Callable[[], Fitted]] = queue.LifoQueue()
+        for spare in winner.spares:
+            self._idle.put(spare)
+        self._idle.put(winner.fitted)
 
     @contextmanager
     def _fit(self) -> Iterator[Fitted]:
@@ -65,7 +84,7 @@ class Answerer:
             return
         fitted = self._idle.get()
         try:
-            fitted = fitted or self.winner.another_fit()
+            fitted = fitted if isinstance(fitted, Fitted) else fitted()
             yield fitted
         finally:
             self._idle.put(fitted)
@@ -73,52 +92,39 @@ class Answerer:
     def __call__(self, inputs: Any, given_params: Any = None) -> pd.DataFrame:
         params = requests.read_params(given_params)
         columns, rows = requests.read_rows(inputs, self.feature_names)
+        question = params.question or self.task.question
+        if question not in self._by_question:
+            raise NodebenchError(f"`question` is one of {', '.join(self._by_question)}, not {question!r}.")
         if set(columns) == set(SIDES):
             return self._score_pairs(rows, params)
         if set(columns) & set(SIDES) or not set(columns) - {"side"}:
             raise NodebenchError(
                 "Send a column `node` or `neighbors`, or only the columns `source` and `target`."
             )
-        if params.question and params.question not in self._by_question:
-            raise NodebenchError(
-                f"`question` is one of {', '.join(self._by_question)}, not {params.question!r}."
-            )
-        return self._answer(
-            self._by_question[params.question] if params.question else self.task, rows, params
-        )
+        return self._answer(self._by_question[question], rows, params)
 
     def _answer(self, task: Task, rows: Sequence[Row], params: Params) -> pd.DataFrame:
         query = self._query(task, params)
-        asked: list[tuple[Row, int]] = []
-        met = set()
-        for row in rows:
+        asked: dict[Hashable, Asked] = {}
+        for place, row in enumerate(rows):
             name = requests.as_id(row.get("node", ""))
-            node = self._find(task, name, row)
-            if (
-                "neighbors" in row
-                or (node < 0 and len(row.keys() - {"node", "side"}))
-                or (name, node) not in met
-            ):
-                met.add((name, node))
-                asked.append((row | {"node": name}, node))
-        known = self._known(
-            task, [node for row, node in asked if node >= 0 and "neighbors" not in row], query
-        )
+            one = Asked(row, name, self._find(task, name, row), requests.read_features(row))
+            asked.setdefault(place if one.is_new else (name, one.node), one)  # a repeated id is answered once
+        known = self._known(task, [one.node for one in asked.values() if one.is_known], query)
 
         answers = []
-        for row, node in asked:
-            features = requests.read_features(row)
-            if "neighbors" in row or (node < 0 and features is not None):
-                found, about = self._newcomer(task, row, node, features, query)
-            elif node >= 0:
-                found, about = known[node], self._side_of(node)
-                about["note"] = "" if features is None else "known id, so its features were not read"
-            else:
-                found, about = [], {"note": "unknown id"}
+        for one in asked.values():
+            found, notes, side = [], ["unknown id"], {}
+            if one.is_new:
+                found, notes, side = self._newcomer(task, one, query)
+            elif one.is_known:
+                found, side = known[one.node], self._side_of(one.node)
+                notes = [] if one.features is None else ["known id, so its features were not read"]
+            if not found and (one.is_new or one.is_known):
+                notes.insert(0, "no related node")
+            about = {"node": one.name, "note": "; ".join(notes)} | side
             # Every row gets an answer, so that silence never stands for one.
-            if not found and about["note"] != "unknown id":
-                about["note"] = "; ".join(filter(None, ["no related node", about["note"]]))
-            answers += [record | about | {"node": row["node"]} for record in found or [{}]]
+            answers += [record | about for record in found or [{}]]
         return _table(answers, self._columns_of(task))
 
     def _query(self, task: Task, params: Params) -> Query:
@@ -142,7 +148,7 @@ class Answerer:
         is_item = requests.read_side(row)
         if self.graph.is_item is None and is_item is not None:
             raise NodebenchError("`side` is for user-item graphs, and this graph has one kind of node.")
-        if is_item is None and "neighbors" in row:
+        if is_item is None and "neighbors" in row and self.graph.is_item is not None:
             is_item = self._side_opposite(row)
         if is_item is not None or self.graph.is_item is None:
             return int(self.graph.locate([name], items=bool(is_item))[0])
@@ -180,28 +186,26 @@ class Answerer:
             found |= {node: by_node[self.graph.ids[node], self._side_of(node).get("side")] for node in others}
         return found
 
-    def _newcomer(
-        self, task: Task, row: Row, node: int, features: Any, query: Query
-    ) -> tuple[list[Row], Row]:
-        if features is not None and not self.feature_names:
+    def _newcomer(self, task: Task, asked: Asked, query: Query) -> tuple[list[Row], list[str], Row]:
+        """Its rows, their notes and its side."""
+        if asked.features is not None and not self.feature_names:
             raise NodebenchError("This model's graph has no features.")
-        is_item = requests.read_side(row)
-        is_item = self._side_opposite(row) if is_item is None else is_item
-        names = list(dict.fromkeys(requests.as_ids(row.get("neighbors", ()), "neighbors")))
+        is_item = requests.read_side(asked.row)
+        is_item = self._side_opposite(asked.row) if is_item is None else is_item
+        names = list(dict.fromkeys(requests.as_ids(asked.row.get("neighbors", ()), "neighbors")))
         located = self.graph.locate(names, items=not is_item)
-        newcomer = self.winner.stand_ins.newcomer(np.unique(located[located >= 0]), is_item, features)
+        newcomer = self.winner.stand_ins.newcomer(np.unique(located[located >= 0]), is_item, asked.features)
         unknown = len(names) - len(newcomer.neighbors)
-        about = {"note": f"{unknown} of {len(names)} neighbors unknown" if unknown else ""}
-        if self.graph.is_item is not None:
-            about["side"] = SIDES[is_item]
+        notes = [f"{unknown} of {len(names)} neighbors unknown"] if unknown else []
+        side = {} if self.graph.is_item is None else {"side": SIDES[is_item]}
         if not len(newcomer.alike):
-            return [], about
-        if node >= 0 and lists_nodes(task):  # a known node that is described anew is not its own answer
-            query = replace(
-                query, exclude=np.append(_NO_NODES if query.exclude is None else query.exclude, node)
-            )
+            return [], notes, side
+        if asked.node >= 0 and lists_nodes(task):  # a known node that is described anew is not its own answer
+            barred = _NO_NODES if query.exclude is None else query.exclude
+            query = replace(query, exclude=np.append(barred, np.int32(asked.node)))
         with self._fit() as fitted:
-            return _records(task.answer_newcomer(self.winner.served(task, fitted), newcomer, query)), about
+            columns = task.answer_newcomer(self.winner.served(task, fitted), newcomer, query)
+        return _records(columns), notes, side
 
     def _columns_of(self, task: Task) -> list[str]:
         """The same columns whatever the rows are. They are learnt from one real answer."""

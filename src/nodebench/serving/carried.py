@@ -7,7 +7,7 @@ import platform
 import re
 import sys
 import zipfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -34,7 +34,7 @@ def _distributions(root: str) -> tuple[str, ...]:
     if root == "mlflow":
         return (MLFLOW,)
     # Most are named after their module, and reading every package's list of files takes a second.
-    file = Path(getattr(sys.modules[root], "__file__", None) or "")
+    file = Path(getattr(sys.modules.get(root), "__file__", None) or "")
     for found in metadata.distributions(name=root):
         if file in (found.locate_file(f"{root}.py"), found.locate_file(f"{root}/__init__.py")):
             return (canonicalize_name(root),)
@@ -44,18 +44,14 @@ def _distributions(root: str) -> tuple[str, ...]:
 _by_module = cache(metadata.packages_distributions)
 
 
-def _is_carried(module: str) -> bool:
-    """Ours, a user's own, or of a package that would bring nodebench with it or that no index has."""
-    root = imports.root_of(module)
-    if root == OURS or root in sys.stdlib_module_names or root not in sys.modules:
-        return root == OURS
-    return all(map(_is_unlisted, _distributions(root)))
-
-
 @cache
 def _is_unlisted(name: str) -> bool:
-    origin = json.loads(metadata.distribution(name).read_text("direct_url.json") or "{}")
-    return "dir_info" in origin or "vcs_info" in origin or OURS in _needs(name)
+    """Whether it came from a folder or a repository rather than an index, or would bring nodebench with it."""
+    found = metadata.distribution(name)
+    origin = json.loads(found.read_text("direct_url.json") or "{}")
+    # conda's packages name the folder that they were built in.
+    is_condas = (found.read_text("INSTALLER") or "").strip() == "conda"
+    return (("dir_info" in origin or "vcs_info" in origin) and not is_condas) or OURS in _needs(name)
 
 
 @cache
@@ -75,16 +71,26 @@ def _pin(name: str) -> str:
 class Needs:
     """What a model needs, given the imports that were seen while it loaded and answered."""
 
-    def __init__(self, modules: Iterable[str], seen: Collection[tuple[str, str]]) -> None:
-        found = imports.reached(modules, _is_carried)
-        while (
-            more := {module for by, module in seen if by in found and _is_carried(by)}
-            & sys.modules.keys() - found
-        ):
-            found |= imports.reached(more, _is_carried)
-        self.carried = set(filter(_is_carried, found))
+    def __init__(self, entry: str, method_module: str, seen: Collection[tuple[str, str]]) -> None:
+        self._own_roots = {OURS, imports.root_of(method_module)}
+        found: set[str] = set()
+        waiting = {OURS, entry}
+        while waiting:
+            found |= imports.reached(waiting, self._is_carried)
+            self.carried = set(filter(self._is_carried, found))
+            imported = {module for importer, module in seen if importer in self.carried}
+            # Our own packages stay empty where they are only passed through, since their imports may be heavy.
+            parents = {one.rpartition(".")[0] for one in self.carried if imports.root_of(one) != OURS}
+            waiting = ((imported | parents) - found) & sys.modules.keys()
         roots = set(map(imports.root_of, found - self.carried)) - sys.stdlib_module_names
         self.packages = {MLFLOW, *(name for root in roots for name in _distributions(root))}
+
+    def _is_carried(self, module: str) -> bool:
+        """Ours, the method's own, or one that no index can give."""
+        root = imports.root_of(module)
+        if root in self._own_roots:
+            return True
+        return root not in sys.stdlib_module_names and all(map(_is_unlisted, _distributions(root)))
 
     def write_environment(self, folder: Path) -> None:
         """The files from which MLflow, pip, uv or conda build an environment."""
@@ -116,7 +122,6 @@ class Needs:
         entry = Path(loader.__file__).read_bytes()
         name = f"nodebench_model_{digest(checksums, entry)[:12]}"
         roots = set(map(imports.root_of, self.carried))
-        # A package that is only passed through stays empty, since its own imports may be heavy.
         packages = {f"{parent}/__init__.py" for file in originals for parent in Path(file).parents[:-1]}
         folder.mkdir(parents=True)
         (folder / f"{name}.py").write_bytes(entry)

@@ -84,7 +84,7 @@ def save(trial: Trial, dataset: Dataset, folder: Path, list_seconds: float = LIS
     with imports.watched() as seen:
         answerer = pyfunc.Model(winner.load(data)).answerer
     _store_lists(answerer, data, list_seconds)
-    needs = carried.Needs([pyfunc.__name__], seen)
+    needs = carried.Needs(pyfunc.__name__, type(trial.configured()).__module__, seen)
     if _named_features(answerer.graph):
         needs.packages.add("pyarrow")  # pandas reads the stored table with it
     needs.write_environment(folder)

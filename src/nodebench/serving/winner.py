@@ -9,6 +9,7 @@ features.npz    the features, encoded for comparing new nodes with known ones
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,8 @@ class Winner:
     lists: Shortlists | None
     stand_ins: StandIns
 
-    another_fit: Callable[[], Fitted]
-    copies: int
-    """How many copies may answer at once, where one fit cannot be shared between threads."""
+    spares: list[Callable[[], Fitted]]
+    """Each makes one more copy of a fit that threads cannot share."""
 
     def served(self, task: Task, fitted: Fitted | None = None) -> Served:
         return Served(self.dataset, fitted or self.fitted, self.learnt.get(task.question, {}))
@@ -54,7 +54,11 @@ def fit(method: Method, graph: Graph, seed: int) -> Fitted:
 
 def load(folder: Path) -> Winner:
     dataset = stored.decode((folder / DATASET).read_bytes())
-    fitted, about = _read_fit(folder, dataset)
+    stored_fit = (folder / FIT).read_bytes()
+    fitted, about = _read_fit(stored_fit, folder, dataset)
+    # The folder may be gone by the time that a second request comes in beside the first.
+    spare = partial(_read_fit, stored_fit, folder, dataset)
+    spare_count = 0 if fitted.thread_safe else about.get("copies", 1) - 1
     lists, features = _arrays(folder / LISTS), _arrays(folder / FEATURES)
     return Winner(
         task=about["task"],
@@ -63,13 +67,12 @@ def load(folder: Path) -> Winner:
         learnt={task.question: _learnt(folder, task) for task in tasks.every()},
         lists=Shortlists(dataset.graph, lists) if lists else None,
         stand_ins=StandIns(dataset.graph, features, reads_features=dataset.graph.features is not None),
-        another_fit=lambda: _read_fit(folder, dataset)[0],
-        copies=about.get("copies", 1),
+        spares=[lambda: spare()[0]] * spare_count,
     )
 
 
-def _read_fit(folder: Path, dataset: Dataset) -> tuple[Fitted, dict[str, Any]]:
-    arrays, about = fits.unpack((folder / FIT).read_bytes())
+def _read_fit(stored_fit: bytes, folder: Path, dataset: Dataset) -> tuple[Fitted, dict[str, Any]]:
+    arrays, about = fits.unpack(stored_fit)
     task = tasks.find(about["task"])
     graph = task.serving_graph(dataset)
     if "snapshot" in about:

@@ -48,17 +48,13 @@ class Artifacts:
         """Raises FileNotFoundError only where the file is known to be absent."""
         if folder := local_folder(self.location):
             return (folder / path).read_bytes()
-        with tempfile.TemporaryDirectory() as scratch:
-            copy = Path(scratch, "copy")
-            try:
-                with self._explained("read"):
-                    # Every repository implements this. `download_artifacts` would list the path twice first.
-                    self._repository._download_file(path, str(copy))
-            except NodebenchError:
-                if path in self.sizes(posixpath.dirname(path)):
-                    raise
-                raise FileNotFoundError(f"{self.location}/{path}") from None
-            return copy.read_bytes()
+        # A server over S3 answers 500 for an absent file, and MLflow's client would retry that for minutes.
+        if path not in self.sizes(posixpath.dirname(path)):
+            raise FileNotFoundError(f"{self.location}/{path}")
+        with tempfile.TemporaryDirectory() as scratch, self._explained("read"):
+            # Every repository implements this. `download_artifacts` would list the path twice more.
+            self._repository._download_file(path, f"{scratch}/copy")
+            return Path(scratch, "copy").read_bytes()
 
     def sizes(self, folder: str = "") -> dict[str, int]:
         """The bytes of every file below a folder."""

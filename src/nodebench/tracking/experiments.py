@@ -27,6 +27,8 @@ logging.getLogger("mlflow").setLevel(logging.WARNING)
 logging.getLogger("mlflow.store.db.utils").disabled = True  # it prints each error that it goes on to raise
 os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"  # standard output is for data
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+# Otherwise a server sends clients on to its own S3, which they may have no way to reach.
+os.environ.setdefault("MLFLOW_ENABLE_PROXY_MULTIPART_DOWNLOAD", "false")
 
 Steps = Sequence[float] | Mapping[int, float]
 """A metric's values at steps 1, 2, ..., or by step."""

@@ -24,12 +24,11 @@ from nodebench.study.plan.trial import Trial
 from nodebench.tasks.task import Design
 
 CASES = (
-    *(f"citeseer:similarity:{name}" for name in ("blend", "netmf", "simrank-star")),
+    *(f"citeseer:similarity:{name}" for name in ("blend", "netmf")),
+    "lastfm:links:ease",
     *(f"usair:links:{name}" for name in ("stack", "ra", "netmf")),
-    *(f"lastfm:links:{name}" for name in ("stack", "ease", "als")),
     *(f"citeseer:classify:{name}" for name in ("stack", "linear", "netmf")),
-    "chameleon:classify:stack",
-    "europe:classify:stack",
+    "europe:classify:linear",
 )
 FIGURES = {
     "similarity": "share of the top 10 with its label",

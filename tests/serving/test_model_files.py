@@ -85,6 +85,13 @@ def test_a_users_method_runs_from_the_model_beside_the_installed_nodebench(tmp_p
     assert set(model._model_impl.exports(2)) == {"similar.parquet"}
 
 
+def test_a_model_loads_after_another_with_the_same_code_was_deleted(tmp_path):
+    folder = saved.save(tmp_path / "first", saved.clubs(), "similarity", "degree")
+    expected = mlflow.pyfunc.load_model(str(folder), True).predict(ASKED)
+    moved = folder.rename(tmp_path / "second")
+    assert mlflow.pyfunc.load_model(str(moved), True).predict(ASKED).equals(expected)
+
+
 def test_a_package_is_listed_only_if_an_index_can_give_it_without_nodebench(tmp_path, monkeypatch):
     built_here = json.dumps({"url": "file:///build", "dir_info": {}})
     installed = {

@@ -42,7 +42,7 @@ def spelled(word: str, names: Iterable[str]) -> str:
 
 def _words(typed: str | list[str] | None) -> list[str]:
     """Apart by commas, lines or spaces. A file's path may hold spaces."""
-    words = []
+    words: list[str] = []
     for line in [typed] if isinstance(typed, str) else typed or []:
         for part in re.split(r"[,;\n]", re.sub(r"\+\s+", "+", str(line))):
             path = part.strip().removeprefix("+")
@@ -80,7 +80,8 @@ def source(answers: Answers) -> "Source":
     }
     location = spelled(required(answers, "source"), forms.dataset_names())
     emptied = _emptied_files(location, answers)
-    return versions.source_of(location, **fields | emptied | (answers["read_options"] or {}))
+    reading: dict[str, Any] = fields | emptied | (answers["read_options"] or {})
+    return versions.source_of(location, **reading)
 
 
 def _emptied_files(location: str, answers: Answers) -> dict[str, str]:

@@ -50,9 +50,10 @@ class WalkMethod(SampledMethod):
         linked = graph.degrees > 0
         if not linked.any():
             return Embedding(np.zeros((graph.node_count, self.dim)))
-        start, curves = (self._by_gensim if self.trainer == "gensim" else self._by_kernel)(
-            corpus, hierarchical
-        )
+        if self.trainer == "gensim":
+            start, curves = self._by_gensim(corpus, hierarchical)
+        else:
+            start, curves = self._by_kernel(corpus, hierarchical, self.most_tree_share(graph))
         return Embedding(start.trained(linked, curves), curves)
 
     def memory(self, graph: Graph) -> int:
@@ -65,7 +66,7 @@ class WalkMethod(SampledMethod):
         slowdown = cache_slowdown(graph, self.dim) * (10 if self.trainer == "gensim" else 1)
         return float(SETUP_SECONDS + positions * per_position * slowdown)
 
-    def most_tree_share(self, nodes: int) -> float:
+    def most_tree_share(self, graph: Graph) -> float:
         """The share of all steps to which a node of the Huffman tree is thinned out."""
         return 1
 
@@ -73,12 +74,12 @@ class WalkMethod(SampledMethod):
         """At least the mean share, or a small graph would lose most of every walk."""
         return self.subsample and max(self.subsample, 1 / np.count_nonzero(corpus.counts))
 
-    def _by_kernel(self, corpus: Corpus, hierarchical: bool) -> tuple[Start, Curves]:
+    def _by_kernel(self, corpus: Corpus, hierarchical: bool, most_tree_share: float) -> tuple[Start, Curves]:
         nodes = len(corpus.counts)
         table = new_table(2 * nodes + HOT_ROWS * threads.count(), self.dim)
         hot = HotRows(table, range(nodes, nodes + np.count_nonzero(corpus.counts) - 1), 2 * nodes)
         start = Start.uniform(table[:nodes], self.dim, 1 / self.dim, np.random.default_rng(corpus.seed))
-        codes = huffman_paths(corpus.counts, self.most_tree_share(nodes)) if hierarchical else own_rows(nodes)
+        codes = huffman_paths(corpus.counts, most_tree_share) if hierarchical else own_rows(nodes)
         negatives = 0 if hierarchical else self.negatives
         most_targets = int(np.diff(codes.bounds).max()) + negatives
         noise = alias_table(corpus.counts**NOISE_POWER)

@@ -25,6 +25,7 @@ from nodebench.methods.ranking import Shortlisting
 PAIRS_PER_TASK = 1 << 12
 MOST_PAIR_MODEL_EDGES = 20_000
 PAIR_MODEL_SHARE = 2 / 3
+CACHED_NODES, MOST_SLOWDOWN = 150_000, 7
 FEWEST_LISTS, MOST_LISTS, EDGES_PER_LIST = 12_000, 32_000, 25
 
 
@@ -127,7 +128,7 @@ class Stack(Method):
     """A shortlist's length. It grows to twice the number of links that are asked for."""
 
     lists: int | None = Field(None, ge=10, le=1_000_000)
-    """About the most shortlists to practise on. By default 12,000 to 32,000, growing with the edges."""
+    """About the most shortlists to practise on. By default 12,000 to 32,000, by the graph's size."""
 
     epochs: int = Field(5, ge=1, le=1000)
     rank: int = Field(256, ge=1, le=1024)
@@ -197,7 +198,7 @@ class Stack(Method):
         n, edges, lists = graph.node_count, graph.edge_count, self._list_count(graph)
         rank, factors = spectrum_rank(n, self.rank), factor_count(n)
         fold_count = min(RANDOM_FOLDS, 1 + lists // max(1, min(n // 2, HIDDEN_SHARE * edges)))
-        per_fold = (1.5e-6 if graph.times is not None else 4e-7) * edges + rank * (
+        per_fold = (2.5e-6 if graph.times is not None else 1e-6) * edges + rank * (
             5e-9 * edges + 2e-10 * rank * n
         )
         features = encoding_seconds(graph, factors, None)
@@ -213,7 +214,8 @@ class Stack(Method):
         return _shortlist_seconds(graph) + per_candidate * min(self.candidates, graph.node_count)
 
     def _most_lists(self, graph: Graph) -> int:
-        lists = self.lists or min(max(graph.edge_count // EDGES_PER_LIST, FEWEST_LISTS), MOST_LISTS)
+        affordable = min(graph.edge_count / EDGES_PER_LIST, MOST_LISTS / _slowdown(graph))
+        lists = self.lists or max(round(affordable), FEWEST_LISTS)
         # Beside a pair model the ranker has only a share of the say, and gets that share of the practice.
         return round(lists * (1 - PAIR_MODEL_SHARE)) if _has_pair_model(graph) else lists
 
@@ -228,4 +230,9 @@ def _has_pair_model(graph: Graph) -> bool:
 
 
 def _shortlist_seconds(graph: Graph) -> float:
-    return 2e-5 + 1.2e-8 * min(sum(BUDGETS), 2 * graph.edge_count)
+    return 2e-5 + 1.2e-8 * _slowdown(graph) * min(sum(BUDGETS), 2 * graph.edge_count)
+
+
+def _slowdown(graph: Graph) -> float:
+    """How much longer each step of a walk takes once the nodes outgrow the processor's cache."""
+    return min(max(graph.node_count / CACHED_NODES, 1), MOST_SLOWDOWN)

@@ -114,7 +114,9 @@ class Answerer:
 
         answers = []
         for one in asked.values():
-            found, notes, side = [], ["unknown id"], {}
+            found: list[Row] = []
+            side: Row = {}
+            notes = ["unknown id"]
             if one.is_new:
                 found, notes, side = self._newcomer(task, one, query)
             elif one.is_known:

@@ -46,7 +46,7 @@ def as_id(value: Any) -> str:
         raise NodebenchError(f"An id is text or a number, not {value!r:.60}.")
     if isinstance(value, Integral) or not float(value).is_integer():
         return str(value)
-    if abs(value) >= 2**53:
+    if abs(float(value)) >= 2**53:
         raise NodebenchError(
             f"The id {value} came as a float, which has lost its last digits. Send it as text."
         )

@@ -65,7 +65,7 @@ class Shortlists:
             order = np.lexsort((rows["rank"], owners))
             batches.append({name: rows[name][order] for name in rows if name not in ("node", "side", "rank")})
         arrays = {"starts": np.append(0, np.cumsum(counts)), "stored": np.isin(np.arange(len(counts)), nodes)}
-        texts = {}
+        texts: dict[str, list[str] | None] = {}
         for name in batches[0]:
             values, texts[name] = np.concatenate([batch[name] for batch in batches]), None
             if values.dtype == object:

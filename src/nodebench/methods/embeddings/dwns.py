@@ -90,9 +90,9 @@ class Dwns(SampledMethod):
 
     name = "dwns"
     citation = "Dai, Shen, Zhang, Li and Wang, Adversarial Training Methods for Network Embedding, WWW 2019"
-    version = 2
+    version = 3
     uses_weights = True
-    ranges = {**SampledMethod.grid, "strength": Range(0.1, 0.5), "window": Range(2, 10)}
+    ranges = {**SampledMethod.grid, "strength": Range(0.02, 0.5, log=True), "window": Range(2, 10)}
     ablation: ClassVar[Mapping[str, Any]] = {"adversarial": 0}
 
     pretrain: int = Field(
@@ -104,8 +104,11 @@ class Dwns(SampledMethod):
     length: int = Field(40, ge=2, le=1000, description="nodes in a walk")
     window: int = Field(5, ge=1, le=50, description="distance up to which nodes are paired")
     negatives: int = Field(1, ge=1, le=100, description="noise nodes per pair")
-    strength: float = Field(
-        0.25, ge=0, le=1, description="a perturbation's length over the vectors' mean length"
+    strength: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="a perturbation over the vectors' length; by default 0.04 to 0.25, by density",
     )
     epsilon: float | None = Field(None, ge=0, le=100, description="a fixed length, in place of `strength`")
     adversarial: float = Field(1, ge=0, le=1000, description="weight of the perturbed loss")
@@ -131,11 +134,12 @@ class Dwns(SampledMethod):
         )
         curves: dict[str, list[float]] = {"loss": [], "perturbed_loss": []}
         epochs = self.pretrain + self._adversarial_epochs(graph)
+        strength = self._strength(graph)
         for epoch in range(epochs):
             walks = walker.walks(start_nodes, self.length, stream(seed, epoch))
             if epoch == self.pretrain:
                 model.restart_adam()
-            clean, perturbed = self._epoch(model, walks, proximity, noise, seed, epoch, epochs)
+            clean, perturbed = self._epoch(model, walks, proximity, noise, strength, seed, epoch, epochs)
             curves["loss"].append(clean)
             curves["perturbed_loss"].append(
                 perturbed if epoch >= self.pretrain and self.adversarial else clean
@@ -169,10 +173,14 @@ class Dwns(SampledMethod):
     def _adversarial_epochs(self, graph: Graph) -> int:
         return self.epochs or 2 + effort(graph) // 8
 
-    def _perturbation_length(self, model: Model, nodes: np.ndarray) -> float:
+    def _strength(self, graph: Graph) -> float:
+        """Walks on a dense graph are harder to tell from noise, so a weaker adversary already erases what is learnt."""
+        return min(0.25, 3 / effort(graph)) if self.strength is None else self.strength
+
+    def _perturbation_length(self, model: Model, nodes: np.ndarray, strength: float) -> float:
         if self.epsilon is not None:
             return float(self.epsilon)
-        return self.strength * _mean_length(model.table, nodes)
+        return strength * _mean_length(model.table, nodes)
 
     def _epoch(
         self,
@@ -180,6 +188,7 @@ class Dwns(SampledMethod):
         walks: np.ndarray,
         proximity: Proximity,
         noise: np.ndarray,
+        strength: float,
         seed: int,
         epoch: int,
         epochs: int,
@@ -202,7 +211,7 @@ class Dwns(SampledMethod):
                 walks, reaches, *cells, noise, self.negatives, stream(seed, epoch, start), pairs
             )
             rate = falling_rate(self.rate, (epoch + start / reaches.size) / epochs)
-            loss = Loss(weight, self._perturbation_length(model, walks[:, 0]))
+            loss = Loss(weight, self._perturbation_length(model, walks[:, 0], strength))
             losses = train_pairs(model, pairs.part(slice(count)), self.batch * group, loss, rate)
             return *losses, count / group / self.batch
 

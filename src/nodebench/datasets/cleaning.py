@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -64,9 +65,8 @@ def _undirected(listed: Entries, log: Log) -> Entries:
         return edges
     forward, backward = written[written.rows <= written.columns], written[written.rows >= written.columns]
     backward = backward.folded().merged()
-    if not (
-        np.array_equal(forward.weights, backward.weights) and np.array_equal(forward.times, backward.times)
-    ):  # type: ignore[arg-type]
+    compared: list[Any] = [(forward.weights, backward.weights), (forward.times, backward.times)]
+    if not all(np.array_equal(*both) for both in compared):
         return edges
     log.notes.append("Every edge is listed in both directions; each such pair is one edge.")
     return forward

@@ -63,7 +63,7 @@ def cold_tables(graph: Graph, ranked: Sequence[Scored], metric: str) -> Iterator
             f"{count:,} nodes that a method knows by their features alone. They are no part of the main figure, "
             "and did not choose the winner."
         )
-        rows = [[entry.label, number(value)] for entry, value in figures]
+        rows: list[Row] = [[entry.label, number(value)] for entry, value in figures]
         yield Table("Nodes without an edge", ["Method", _title(ranked[0], metric)], rows, caption)
 
 

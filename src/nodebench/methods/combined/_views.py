@@ -52,7 +52,10 @@ def agreement(units: np.ndarray, adjacency: sparse.csr_array, seed: int) -> floa
     if not adjacency.nnz:
         return most
     entries = np.random.default_rng(seed).integers(adjacency.nnz, size=AGREEMENT_PAIRS)
-    sources, targets = np.searchsorted(adjacency.indptr, entries, side="right") - 1, adjacency.indices[entries]
+    sources, targets = (
+        np.searchsorted(adjacency.indptr, entries, side="right") - 1,
+        adjacency.indices[entries],
+    )
     linked, others = (np.vecdot(units[sources], units[ends]) for ends in (targets, np.roll(targets, 1)))
     return float(np.clip((linked.mean() - others.mean()) / max(others.std(), 1e-6), least, most))
 

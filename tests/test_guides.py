@@ -30,7 +30,9 @@ def write_edges_and_nodes(folder):
 
 
 def serve(command, port, exits, **options):
-    server = subprocess.Popen(f"{command.strip()} --port {port}", shell=True, start_new_session=True, **options)
+    server = subprocess.Popen(
+        f"{command.strip()} --port {port}", shell=True, start_new_session=True, **options
+    )
     exits.callback(server.wait)
     exits.callback(os.killpg, server.pid, signal.SIGKILL)
     while server.poll() is None:
@@ -57,7 +59,9 @@ def test_a_guide_goes_from_a_file_to_a_served_model(guide, mirror, tmp_path):
                 continue
             script = block.replace("https://raw.githubusercontent.com", mirror.resolve().as_uri())
             script = script.replace(":5001", f":{port}")
-            done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], capture_output=True, text=True, **options)
+            done = subprocess.run(
+                ["bash", "-eo", "pipefail", "-c", script], capture_output=True, text=True, **options
+            )
             assert done.returncode == 0, f"{block}\n{done.stderr}"
             if "/invocations" in block:
                 answers += json.loads(done.stdout)["predictions"]
@@ -65,7 +69,9 @@ def test_a_guide_goes_from_a_file_to_a_served_model(guide, mirror, tmp_path):
     assert any(len(pd.read_parquet(file)) for file in tmp_path.glob("*/*.parquet"))
 
 
-@pytest.mark.parametrize("page", [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))], ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))], ids=lambda page: page.stem
+)
 def test_links_between_pages_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -40,6 +40,7 @@ def test_an_entry_point_joins_the_registry(tmp_path, monkeypatch):
     (info / "METADATA").write_text("Name: smoothing\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[nodebench.methods]\nsmoothed = smoothing:Smoothed\n")
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(registry, "_installed", registry._installed.__wrapped__)  # not as at the first look
     assert "smoothed" in registry.names()
     assert len(nodebench.similar("demo", "smoothed", top=1)) == nodebench.inspect("demo")["nodes"]
 
@@ -51,7 +52,7 @@ def test_precomputed_vectors_enter_links_only_when_fitted_on_the_exported_splits
     options = {"labels": labels, "splits": 1, "publish": False}
     whole = nodebench.run(edges, methods=[tmp_path / "theirs.parquet"], **options)
     assert set(whole.table["task"]) == {"similarity", "classify"}
-    assert "stays out of links" in whole.text
+    assert "Left out of links, since its vectors have seen the hidden edges: theirs." in whole.text
 
     exported = nodebench_cli("split", edges, "--labels", labels, "--splits", 1, "--out", tmp_path / "fair")
     sizes = []

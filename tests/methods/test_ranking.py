@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from nodebench.graph import Graph
+from nodebench.kernels import threads
 from nodebench.methods import Fitted, reuse
 from nodebench.methods.candidates import returns_links
 from nodebench.methods.clock import Clock
@@ -67,7 +68,7 @@ def test_a_shortlist_still_fills_a_narrowed_list():
 
 def test_shared_work_is_done_once_and_charged_to_each_user():
     graph, calls = Graph.from_pairs([(1, 2)]), []
-    with reuse.scope():
+    with reuse.scope(), threads.limit(1):
         for setting in ("a", "a", "b"):
             with Clock() as clock:
                 reuse.shared("work", graph, setting, lambda: calls.append(time.sleep(0.05)))

@@ -72,7 +72,7 @@ def test_from_upload_to_verdict_and_from_a_bad_row_to_its_validation_page(visit,
     entry = inside(page).locator("article", has_text="uploaded")
     assert "Stale. A newer file was refused" in entry.inner_text()
     entry.get_by_role("link", name="Validation page").click()
-    page.wait_for_url("**/validation?*")
+    page.wait_for_url(lambda url: "/validation?" in url)
     assert "-2" in page.locator("body").inner_text()
     assert page.locator("b", has_text="bold").count() == 0
     assert outside_hosts(page) == []

@@ -42,7 +42,9 @@ def test_without_seeds_or_splits_it_is_the_paired_t_test():
 
 def test_with_all_spread_between_splits_it_is_nadeau_and_bengios_interval():
     means = np.random.default_rng(0).normal(0.5, 0.05, 10)
-    ours = estimate(sample(np.tile(means[None, :, None], 4), Classify(train_share=0.8, paper=True)), "micro_f1")
+    ours = estimate(
+        sample(np.tile(means[None, :, None], 4), Classify(train_share=0.8, paper=True)), "micro_f1"
+    )
     margin = stats.t.ppf(0.975, 9) * np.sqrt((1 / 10 + 0.2 / 0.8) * means.var(ddof=1))
     assert (ours.low, ours.high) == pytest.approx((means.mean() - margin, means.mean() + margin))
 

@@ -34,6 +34,7 @@ x-nodebench: &nodebench
 # All that a worker knows: no database, and no key that signs a login.
 x-worker: &worker
   <<: *nodebench
+  MLFLOW_HTTP_REQUEST_MAX_RETRIES: "2"  # Airflow retries a task, and frees its worker meanwhile
   AIRFLOW__CORE__EXECUTOR: CeleryExecutor
   AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://${AIRFLOW_ADDRESS:-api-server:8080}/execution/
   AIRFLOW__CELERY__BROKER_URL: redis://:${REDIS_PASSWORD:?run infra/generate_env.py}@${REDIS_ADDRESS:-redis:6379}/0

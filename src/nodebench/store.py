@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from nodebench import settings
-from nodebench.errors import NodebenchError
+from nodebench.errors import NodebenchError, Outage
 
 
 class Store(ABC):
@@ -104,13 +104,17 @@ class S3Store(Store):
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        from botocore.exceptions import BotoCoreError, ClientError
+        from botocore import exceptions
 
         try:
             yield
-        except (BotoCoreError, ClientError) as error:
+        except (exceptions.BotoCoreError, exceptions.ClientError) as error:
+            if isinstance(error, exceptions.ClientError):
+                passing = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) >= 500
+            else:
+                passing = isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError)
             reason = " ".join(str(error).split())
-            raise NodebenchError(f"Cannot use {self.url}: {reason}") from None
+            raise (Outage if passing else NodebenchError)(f"Cannot use {self.url}: {reason}") from None
 
     def write(self, key: str, data: bytes) -> None:
         self._upload(key, io.BytesIO(data))

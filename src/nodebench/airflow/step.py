@@ -12,7 +12,7 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowRescheduleExcept
 
 from nodebench import settings
 from nodebench.airflow import forms, jobs, uploads
-from nodebench.errors import NodebenchError
+from nodebench.errors import NodebenchError, Outage
 
 DATASETS = Asset("nodebench_datasets")
 """Partitioned by dataset name. An event carries the job to run on the new version."""
@@ -47,6 +47,9 @@ class Step(PythonOperator):
         try:
             return super().execute(context)
         except (AirflowSkipException, AirflowRescheduleException):
+            raise
+        except Outage as error:
+            _explain(str(error), context, final=this.try_number > this.max_tries)
             raise
         except NodebenchError as error:
             reason = _explain(uploads.by_their_names(str(error)), context, final=True)

@@ -8,13 +8,13 @@ import httpx
 
 from nodebench import settings
 from nodebench.airflow import jobs
-from nodebench.errors import NodebenchError
+from nodebench.errors import NodebenchError, Outage
 
 Record = dict[str, Any]
 ACTIVE = ("queued", "running")
 
 
-class Unreachable(NodebenchError):
+class Unreachable(Outage):
     """Airflow gave no answer, or a server error. It may do better in a moment."""
 
 

@@ -11,7 +11,7 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from mlflow.utils.uri import is_local_uri
 
 from nodebench import settings
-from nodebench.errors import NodebenchError
+from nodebench.errors import NodebenchError, Outage
 
 
 def local_folder(location: str) -> Path | None:
@@ -23,17 +23,17 @@ class Artifacts:
 
     def __init__(self, location: str) -> None:
         self.location = location
-        with self._explained("keep"):
+        with self._explained("keep", NodebenchError):
             self._repository = get_artifact_repository(location, settings.tracking_uri())
 
     @contextmanager
-    def _explained(self, verb: str) -> Iterator[None]:
+    def _explained(self, verb: str, kind: type[NodebenchError] = Outage) -> Iterator[None]:
         """Each kind of repository raises its own library's errors."""
         try:
             yield
         except Exception as error:
             reason = str(error).strip().partition("\n")[0]
-            raise NodebenchError(f"Cannot {verb} artifacts at {self.location}: {reason}") from error
+            raise kind(f"Cannot {verb} artifacts at {self.location}: {reason}") from error
 
     def write(self, folder: str, files: Mapping[str, bytes | Path]) -> None:
         with tempfile.TemporaryDirectory() as scratch, self._explained("write"):

@@ -6,7 +6,15 @@ import sys
 
 SPEED = (
     *("startup", "ingest", "interfaces", "latency", "large", "budget", "many_runs"),
-    *("measures", "measures_memory", "skipgram", "indices", "autoencoder", "recommender_speed", "classifying_speed"),
+    *(
+        "measures",
+        "measures_memory",
+        "skipgram",
+        "indices",
+        "autoencoder",
+        "recommender_speed",
+        "classifying_speed",
+    ),
     *("evaluation", "scaling", "paths", "costs"),
 )
 ACCURACY = (

@@ -38,7 +38,7 @@ methods:
   - {method: als, only: user-item}
   - {method: labelprop, worth: any, grid: {}}
   - {method: linear, worth: any, grid: {}}
-  - {method: stack, tasks: [similarity, links], worth: any}
+  - {method: stack, tasks: [links], worth: any}
   - {method: stack, tasks: [classify], worth: 180}
   # These two tell whether the graph helps.
   - {method: stack, label: stack (features alone), tasks: [classify], only: features, worth: 120, params: {edges: false}}

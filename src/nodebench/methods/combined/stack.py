@@ -214,8 +214,8 @@ class Stack(Method):
         return _shortlist_seconds(graph) + per_candidate * min(self.candidates, graph.node_count)
 
     def _most_lists(self, graph: Graph) -> int:
-        affordable = min(graph.edge_count / EDGES_PER_LIST, MOST_LISTS / _slowdown(graph))
-        lists = self.lists or max(round(affordable), FEWEST_LISTS)
+        useful = max(graph.edge_count / EDGES_PER_LIST, FEWEST_LISTS)
+        lists = self.lists or round(min(useful, MOST_LISTS / _slowdown(graph)))
         # Beside a pair model the ranker has only a share of the say, and gets that share of the practice.
         return round(lists * (1 - PAIR_MODEL_SHARE)) if _has_pair_model(graph) else lists
 

@@ -59,7 +59,7 @@ def test_precomputed_vectors_enter_links_only_when_fitted_on_the_exported_splits
     for file in map(Path, exported.stdout.splitlines()):
         sizes.append(nx.from_pandas_edgelist(pd.read_csv(file, dtype=str, keep_default_na=False)).size())
         nodebench.embed(file, "netmf", params={"dim": 8}, out=file.with_suffix(".parquet"))
-    assert [size / max(sizes) for size in sorted(sizes)] == pytest.approx([0.81, 0.9, 1], abs=0.01)
+    assert [size / max(sizes) for size in sorted(sizes)] == pytest.approx([0.72, 0.9, 0.9, 1], abs=0.01)
     fair = nodebench.run(edges, methods=[tmp_path / "fair"], task="links", **options)
     assert fair.verdicts[0].winner.score.value > 0.6
     unfitted = nodebench.run(edges, methods=[tmp_path / "fair"], task="links", **options | {"splits": 2})

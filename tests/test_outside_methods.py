@@ -61,6 +61,6 @@ def test_precomputed_vectors_enter_links_only_when_fitted_on_the_exported_splits
         nodebench.embed(file, "netmf", params={"dim": 8}, out=file.with_suffix(".parquet"))
     assert [size / max(sizes) for size in sorted(sizes)] == pytest.approx([0.72, 0.9, 0.9, 1], abs=0.01)
     fair = nodebench.run(edges, methods=[tmp_path / "fair"], task="links", **options)
-    assert fair.verdicts[0].winner.score.value > 0.6
+    assert fair.verdicts[0].winner.test["auc"].value > 0.6
     unfitted = nodebench.run(edges, methods=[tmp_path / "fair"], task="links", **options | {"splits": 2})
     assert "has no vectors for" in unfitted.failures[0]

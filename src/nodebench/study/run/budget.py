@@ -22,6 +22,8 @@ ENDING_SHARE = 0.03
 MOST_REFIT_SHARE = 0.4
 FIRST_LOOK_SHARE = 0.5
 """Entries without a `worth` get their first look only within this share of the time."""
+TRIFLING_SHARE = 0.1
+"""Later they get it only if it costs less than this share of what is left."""
 CHEAP_SHARE = 0.005
 """A first look that costs less than this share of the budget has all its splits and seeds at once."""
 
@@ -78,9 +80,11 @@ def first_looks(entries: Sequence[EntryPlan], trial_log: TrialLog, costs: Costs)
 def take_first_looks(group: Group, runner: Runner) -> None:
     """What is estimated not to fit is passed over, and leaves its time to the rest."""
     started = runner.trial_log.request.started
+    early_end = started + FIRST_LOOK_SHARE * (runner.until - started)
     for entry in sorted(group.entries, key=lambda entry: (not entry.worth, runner.costs.of(entry.trials[0]))):
-        end = runner.until if entry.worth else started + FIRST_LOOK_SHARE * (runner.until - started)
-        if time.time() + runner.seconds_to_run([*entry.trials, *retests_of(entry.trials)]) <= end:
+        seconds = runner.seconds_to_run([*entry.trials, *retests_of(entry.trials)])
+        is_trifling = seconds <= TRIFLING_SHARE * (runner.until - time.time())
+        if is_trifling or time.time() + seconds <= (runner.until if entry.worth else early_end):
             runner.run_entries([entry])
 
 

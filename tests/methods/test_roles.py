@@ -61,3 +61,9 @@ def test_roles_beat_degree_on_usa(mirror):
         for name in ("roles", "degree")
     )
     assert roles["micro_f1"] > degree["micro_f1"] + 0.05
+
+
+def test_its_estimate_counts_the_joined_embedding():
+    graph = datasets.load("demo").dataset.graph
+    alone, joined = (registry.create("roles", embedding=name).seconds(graph) for name in ("none", "netmf"))
+    assert joined - alone == pytest.approx(registry.create("netmf", dim=32).seconds(graph))

@@ -90,5 +90,9 @@ class Roles(Method):
         extra = joined.memory(graph) + 32 * graph.node_count * self.dim if joined else 0
         return super().memory(graph) + 32 * graph.node_count * columns + extra
 
+    def seconds(self, graph: Graph) -> float:
+        joined = self._joined()
+        return super().seconds(graph) + (joined.seconds(graph) if joined else 0)
+
     def _joined(self) -> Method | None:
         return None if self.embedding == "none" else registry.create(self.embedding, dim=self.dim)

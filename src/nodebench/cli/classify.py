@@ -5,10 +5,10 @@ from typing import Annotated
 from typer import Option
 
 from nodebench.cli import output
-from nodebench.cli.graphs import OutOption, _write
 from nodebench.cli.options import (
     GraphArgument,
     MethodOption,
+    OutOption,
     ParamOption,
     SeedOption,
     ThreadsOption,
@@ -38,13 +38,10 @@ def classify(
     threads: ThreadsOption = None,
 ) -> None:
     """Predict nodes' labels from the known ones, as CSV."""
-    from nodebench import datasets
     from nodebench.tasks.classify import predicting
 
-    chosen, loaded = predicting.choose(method, parse_params(param)), datasets.load(graph, **reading.given())
-    for note in loaded.summary["notes"]:
-        output.say(note)
-    columns = predicting.predict(loaded.dataset, chosen, node or None, top, seed, threads)
+    chosen, dataset = predicting.choose(method, parse_params(param)), reading.dataset(graph)
+    columns = predicting.predict(dataset, chosen, node or None, top, seed, threads)
     if not len(columns["node"]):
         output.say("Every node has a label already. Name the nodes to predict with --node.")
-    _write(columns, out)
+    output.write(columns, out)

@@ -1,8 +1,7 @@
 """Commands that ask one graph one question, with no server and no MLflow."""
 
 import json
-import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -10,36 +9,13 @@ from nodebench.cli import output
 from nodebench.cli.options import (
     GraphArgument,
     MethodOption,
+    OutOption,
     ParamOption,
     SeedOption,
     ThreadsOption,
     parse_params,
 )
 from nodebench.cli.reading import Reading
-
-if TYPE_CHECKING:
-    from nodebench.graph import Graph
-    from nodebench.tables import Columns
-
-OutOption = Annotated[str | None, Option(help="A .csv or .parquet file, or s3://. Default: standard output.")]
-
-
-def _read(source: str, reading: Reading) -> "Graph":
-    from nodebench import datasets
-
-    loaded = datasets.load(source, **reading.given())
-    for note in loaded.summary["notes"]:
-        output.say(note)
-    return loaded.dataset.graph
-
-
-def _write(columns: "Columns", out: str | None) -> None:
-    from nodebench import tables
-
-    if out:
-        tables.save(out, tables.encode(columns, out))
-    else:
-        tables.write_csv(columns, sys.stdout)
 
 
 def inspect(
@@ -77,11 +53,11 @@ def similar(
     """List each node's most similar nodes, as CSV."""
     from nodebench import queries
 
-    chosen, read = queries.choose(method, parse_params(param)), _read(graph, reading)
+    chosen, read = queries.choose(method, parse_params(param)), reading.dataset(graph).graph
     nodes = queries.require_nodes(read, node or None, side)
     queries.require_answer(chosen, read, new_links=new_links)
     with queries.fitting(chosen, read, seed, threads) as fitted:
-        _write(queries.neighbors(fitted, read, nodes, top, new_links=new_links), out)
+        output.write(queries.neighbors(fitted, read, nodes, top, new_links=new_links), out)
 
 
 def score(
@@ -97,11 +73,11 @@ def score(
     """Score pairs of nodes as links, as CSV."""
     from nodebench import datasets, queries
 
-    chosen, read = queries.choose(method, parse_params(param)), _read(graph, reading)
+    chosen, read = queries.choose(method, parse_params(param)), reading.dataset(graph).graph
     queries.require_answer(chosen, read, new_links=True)
     sources, targets = datasets.read_pairs(pairs, read)
     with queries.fitting(chosen, read, seed, threads) as fitted:
-        _write(queries.pair_scores(fitted, read, sources, targets), out)
+        output.write(queries.pair_scores(fitted, read, sources, targets), out)
 
 
 def embed(
@@ -116,7 +92,7 @@ def embed(
     """Write a vector for each node."""
     from nodebench import queries, tables, vector_files
 
-    chosen, read = queries.choose(method, parse_params(param), vectors=True), _read(graph, reading)
+    chosen, read = queries.choose(method, parse_params(param), vectors=True), reading.dataset(graph).graph
     vector_files.check_writable(read, out)
     with queries.fitting(chosen, read, seed, threads) as fitted:
         assert fitted.vectors is not None

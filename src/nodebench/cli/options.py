@@ -19,6 +19,7 @@ GraphArgument = Annotated[
         metavar="GRAPH", help="A catalogue name, a registered name, a file or a URL.", show_default=False
     ),
 ]
+OutOption = Annotated[str | None, Option(help="A .csv or .parquet file, or s3://. Default: standard output.")]
 MethodOption = Annotated[str, Option("--method", "-m", help="A name from `nodebench methods`, or a file.")]
 ParamOption = Annotated[
     list[str] | None, Option("--param", "-p", metavar="NAME=VALUE", help="A method's parameter.")

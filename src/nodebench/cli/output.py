@@ -7,10 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nodebench.pipeline.steps import Preview
+    from nodebench.tables import Columns
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def write(columns: "Columns", out: str | None) -> None:
+    from nodebench import tables
+
+    if out:
+        tables.save(out, tables.encode(columns, out))
+    else:
+        tables.write_csv(columns, sys.stdout)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -1,9 +1,14 @@
 """The options that say how to read a graph."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
+
+from nodebench.cli import output
+
+if TYPE_CHECKING:
+    from nodebench.graph import Dataset
 
 
 def _column(what: str) -> Any:
@@ -76,3 +81,12 @@ class Reading:
         """Keywords for `datasets.load` and `versions.source_of`."""
         chosen = {name: value for name, value in vars(self).items() if value is not None}
         return {name: tuple(value) if isinstance(value, list) else value for name, value in chosen.items()}
+
+    def dataset(self, source: str) -> "Dataset":
+        """Read it, and say what was noticed on the way."""
+        from nodebench import datasets
+
+        loaded = datasets.load(source, **self.given())
+        for note in loaded.summary["notes"]:
+            output.say(note)
+        return loaded.dataset

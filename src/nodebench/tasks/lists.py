@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -44,7 +44,15 @@ def examples(graph: Graph, fitted: Fitted, pool: np.ndarray, **choices: Any) -> 
     return pd.DataFrame({"node": nodes[rows], "rank": ranks + 1} | found)
 
 
-def contenders(ranked: Sequence[Scored], count: int) -> list[Scored]:
+class _OfMethod(Protocol):
+    @property
+    def method(self) -> str: ...
+
+
+Entry = TypeVar("Entry", bound=_OfMethod)
+
+
+def contenders(ranked: Sequence[Entry], count: int) -> list[Entry]:
     """The top entries, leaving out random scores unless they won."""
     return [entry for entry in ranked if entry.method != "random" or entry is ranked[0]][:count]
 

@@ -24,7 +24,6 @@ MESSAGE_LENGTH = 1000
 class _Record:
     run_id: str
     tags: dict[str, str]
-    seconds: float | None
     outcome: Outcome | None = field(default=None, repr=False)
 
     @property
@@ -44,8 +43,7 @@ class TrialLog:
         runs = [run for run in self.experiment.runs(**scope) if self._counts(run)]
         # MLflow cannot enforce unique keys: the newest finished run stands, or else the newest attempt.
         for run in sorted(runs, key=lambda run: (run.info.status == "FINISHED", run.info.end_time)):
-            seconds = _seconds(run.data.metrics)
-            self._records[run.data.tags["key"]] = _Record(run.info.run_id, run.data.tags, seconds)
+            self._records[run.data.tags["key"]] = _Record(run.info.run_id, run.data.tags)
 
     def _counts(self, run: Run) -> bool:
         return run.info.status in ("FINISHED", "FAILED") and run.info.end_time >= int(
@@ -61,11 +59,6 @@ class TrialLog:
             return True
         budget = options.time_budget() if record.status is Status.OVER_TIME else options.memory_budget()
         return budget <= float(record.tags["budget"])
-
-    def seconds(self, trial: Trial) -> float | None:
-        """What a finished trial took to fit and to query, at all its steps. This reads no artifact."""
-        record = self._records.get(trial.key)
-        return record.seconds if record else None
 
     def result(self, trial: Trial) -> TrialResult | None:
         record = self._whole(trial)
@@ -109,20 +102,11 @@ class TrialLog:
             seconds=_total_seconds(outcome),
             failed=not finished,
         )
-        self._records[trial.key] = _Record(
-            run_id, tags, _total_seconds(outcome) if finished else None, outcome
-        )
+        self._records[trial.key] = _Record(run_id, tags, outcome)
 
 
 def _total_seconds(outcome: Outcome) -> float:
     return sum(outcome.fit_seconds[-1:]) + sum(outcome.query_seconds)
-
-
-def _seconds(metrics: Mapping[str, float]) -> float | None:
-    """Runs of the first format have only the last step's seconds."""
-    if "fit_seconds" not in metrics:
-        return None
-    return metrics.get("seconds", metrics["fit_seconds"] + metrics["query_seconds"])
 
 
 def _run_name(trial: Trial) -> str:

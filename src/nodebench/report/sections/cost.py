@@ -6,10 +6,11 @@ from statistics import median
 
 from nodebench.blocks import Chart, Figure, Row, Table, number
 from nodebench.report import charts
-from nodebench.report.sections.summary import contenders, finished
+from nodebench.report.sections.summary import finished
 from nodebench.report.wording import amount, heading, interval
 from nodebench.study.judge.entry_result import EntryResult
 from nodebench.study.judge.verdict import Verdict, compare
+from nodebench.tasks.lists import contenders
 
 # A logarithmic axis has no zero, and the meters do not resolve less than these.
 LEAST_SECONDS, LEAST_MB = 1e-4, 0.1
@@ -24,7 +25,7 @@ def on_frontier(points: Sequence[tuple[float, float]]) -> list[bool]:
 
 
 def figure(verdict: Verdict) -> Figure | None:
-    ranked = contenders(verdict, len(verdict.ranked))
+    ranked = contenders(finished(verdict), len(verdict.ranked))
     if len(ranked) < 2:
         return None
 

@@ -25,11 +25,6 @@ def finished(verdict: Verdict) -> list[EntryResult]:
     return [entry for entry in verdict.ranked if entry.finished]
 
 
-def contenders(verdict: Verdict, count: int) -> list[EntryResult]:
-    """The top entries, leaving out random scores unless they won."""
-    return [each for each in finished(verdict) if each.method != "random" or each is verdict.winner][:count]
-
-
 def tone_of(verdict: Verdict, entry: EntryResult | None) -> Tone:
     return (
         "best"

@@ -40,6 +40,16 @@ def compact(matrix: sparse.sparray) -> sparse.csr_array:
     return csr
 
 
+def scaled(matrix: sparse.csr_array, rows: np.ndarray | None, columns: np.ndarray | None) -> sparse.csr_array:
+    """diag(rows) @ matrix @ diag(columns), in float32. It shares the matrix's indices."""
+    values = matrix.data
+    if rows is not None:
+        values = values * np.repeat(rows, np.diff(matrix.indptr))
+    if columns is not None:
+        values = values * columns[matrix.indices]
+    return sparse.csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
 @dataclass(frozen=True, eq=False)
 class Events:
     """Each time that an edge happened, in order of time. An undirected edge's event is listed one way round."""

@@ -1,5 +1,6 @@
 """How much memory and how many cores this process may use."""
 
+import ctypes
 import math
 import os
 from collections.abc import Iterator
@@ -55,3 +56,9 @@ def memory_limit() -> int:
 def slots_for(memory: float, slots: int) -> int:
     """How many of a machine's slots this many bytes take. A slot is a core and an equal share of the memory."""
     return min(slots, max(1, math.ceil(memory * slots / memory_limit())))
+
+
+def release_memory() -> None:
+    """Hand freed memory back to the system. The C library would keep it for this process."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

@@ -103,3 +103,18 @@ def test_a_stack_stored_by_the_first_release_gives_the_scores_it_gave(directed):
     fitted = Stack(trees=5, rate=0.3, hidden=4, samples=500).restore(graph, arrays)
     np.testing.assert_allclose(fitted.link_rows(nodes), scores, rtol=1e-4)
     assert (top_neighbors(fitted, graph, nodes, 3, new_links=True)[0] >= 0).all()
+
+
+@pytest.mark.parametrize("rounds", [1, 40])
+def test_trees_read_from_lightgbm_score_as_it_does(rounds):
+    import lightgbm
+
+    rng = np.random.default_rng(0)
+    rows = np.column_stack([rng.normal(size=(600, 3)), rng.integers(3, size=600)]).astype(np.float32)
+    truth = rows[:, 0] * rows[:, 3] + rng.normal(size=600) > 0
+    for data in (rows, np.zeros_like(rows)):  # the second grows trees without a split
+        settings = {"objective": "binary", "verbose": -1, "feature_pre_filter": False}
+        booster = lightgbm.train(settings, lightgbm.Dataset(data, truth), rounds)
+        np.testing.assert_allclose(
+            Trees.of_lightgbm(booster).log_odds(rows), booster.predict(rows, raw_score=True), atol=1e-12
+        )

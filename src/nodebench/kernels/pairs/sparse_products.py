@@ -9,6 +9,7 @@ from nodebench.kernels import inlined, kernel, threads
 from nodebench.kernels.pairs.topk import keep_largest, ranking_key, split_key
 
 ROWS_PER_TASK = 1 << 10
+ROWS_AT_ONCE = 1 << 16
 
 Layout: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
 """A CSR matrix's row starts, columns and values."""
@@ -136,10 +137,24 @@ class Likeness(NamedTuple):
 
     def nearest(self, most: int) -> sparse.csr_array:
         """All of S, cut to each row's largest `most` entries."""
+        height, width = len(self.row_sizes), len(self.column_sizes)
+        every_row = np.arange(height, dtype=np.int32)
+        room = _room(layout(self.left), layout(self.right)[0], every_row, min(most, width))
+        starts, columns, values = out = _empty(height, room)
+        # A few blocks at a time, so that the matrix is never held twice.
+        for rows in np.split(every_row, range(ROWS_AT_ONCE, height, ROWS_AT_ONCE)):
+            for first, block in self._blocks(rows, most):
+                entries = slice(starts[first], starts[first] + block.nnz)
+                columns[entries], values[entries] = block.indices, block.data
+                starts[first : first + len(block.indptr)] = entries.start + block.indptr
+        return _matrix(out, width)
+
+    def _blocks(self, rows: np.ndarray, most: int) -> list[tuple[int, sparse.csr_array]]:
+        """In order, each with the number of its first row."""
         blocks = {}
 
         def cut(start: int, stop: int) -> None:
-            blocks[start] = self.rows(np.arange(start, stop), most)
+            blocks[int(rows[start])] = self.rows(rows[start:stop], most)
 
-        threads.spread(cut, len(self.row_sizes), ROWS_PER_TASK)
-        return sparse.vstack([blocks[start] for start in sorted(blocks)], format="csr")
+        threads.spread(cut, len(rows), ROWS_PER_TASK)
+        return [(first, blocks[first]) for first in sorted(blocks)]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nodebench.graph import scaled
 from nodebench.kernels.linalg.products import as_table, product
 from nodebench.kernels.pairs.evidence import CLOSENESSES, compare, evidence_width, gather
 from nodebench.kernels.pairs.lookup import entries_of
@@ -14,7 +15,6 @@ from nodebench.methods.combined._history import History
 from nodebench.methods.combined._lookalikes import Attributes
 from nodebench.methods.combined._signals import signals
 from nodebench.methods.recommenders._spectrum import singular_triples
-from nodebench.methods.recommenders._table import scaled
 from nodebench.methods.vectors import unit_rows
 
 SPECTRUM_CELLS = 1 << 25

@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from nodebench.graph import Events, Graph, compact
-from nodebench.methods.recommenders._table import scaled
+from nodebench.graph import Events, Graph, compact, scaled
 
 HIDDEN_SHARE = 0.1
 RANDOM_FOLDS = 10

@@ -1,4 +1,4 @@
-"""Boosted trees as plain arrays, so that a stored model needs neither pickle nor scikit-learn."""
+"""Boosted trees as plain arrays, so that a stored model needs neither pickle nor the library that grew them."""
 
 from typing import Any, NamedTuple
 
@@ -37,6 +37,33 @@ class Trees(NamedTuple):
             nodes["num_threshold"].astype(np.float64),
             children.astype(np.uint32, order="C"),
             values,
+        )
+
+    @classmethod
+    def of_lightgbm(cls, booster: Any) -> "Trees":
+        """From a booster that saw numbers only, none of them missing. Its own `predict` is several times slower."""
+        splits: list[tuple[int, float, int, int, float]] = []
+
+        def add(node: dict[str, Any]) -> tuple[int, int]:
+            """Children before their parent. Returns the node's number and the depth below it."""
+            if "leaf_value" in node:
+                splits.append((0, 0, len(splits), len(splits), node["leaf_value"]))
+                return len(splits) - 1, 0
+            (left, left_depth), (right, right_depth) = add(node["left_child"]), add(node["right_child"])
+            splits.append((node["split_feature"], node["threshold"], left, right, 0))
+            return len(splits) - 1, 1 + max(left_depth, right_depth)
+
+        roots, depths = zip(
+            *(add(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]), strict=True
+        )
+        columns, thresholds, lefts, rights, values = zip(*splits, strict=True)
+        return cls(
+            np.array(roots, np.uint32),
+            np.array(depths, np.uint32),
+            np.array(columns, np.uint32),
+            np.array(thresholds, np.float64),
+            np.column_stack([lefts, rights]).astype(np.uint32),
+            np.array(values, np.float64),
         )
 
     def log_odds(self, features: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from nodebench.graph import compact
+from nodebench.graph import compact, scaled
 from nodebench.kernels.linalg.eigen import singular
 from nodebench.kernels.linalg.products import product
 from nodebench.methods.contract import Rows
@@ -113,4 +113,4 @@ def _weighted(counts: sparse.csr_array, rarities: np.ndarray) -> sparse.csr_arra
 
 def unit_sparse_rows(matrix: sparse.csr_array) -> sparse.csr_array:
     lengths = np.sqrt(matrix.power(2).sum(axis=1))
-    return compact(sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ matrix)
+    return compact(scaled(matrix, 1 / np.where(lengths > 0, lengths, 1), None))

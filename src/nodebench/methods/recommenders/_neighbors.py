@@ -13,6 +13,9 @@ from nodebench.kernels.pairs.sparse_products import Likeness, product
 from nodebench.methods.contract import Fitted
 from nodebench.methods.recommenders._table import Recommender, Table, TableScores, side_sizes, two_step_walks
 
+CACHED_ITEMS = 300_000
+"""With more, a row's sums outgrow the processor's cache."""
+
 
 class NeighborMethod(Recommender):
     """score = r S, where row i of S holds item i's `neighbors` most similar items."""
@@ -37,10 +40,11 @@ class NeighborMethod(Recommender):
         return min(two_step_walks(graph), items * min(items, self.neighbors))
 
     def memory(self, graph: Graph) -> int:
-        return super().memory(graph) + int(24 * self._kept(graph))
+        return super().memory(graph) + int(16 * self._kept(graph))
 
     def seconds(self, graph: Graph) -> float:
-        return 1e-7 * graph.adjacency.nnz + 4e-9 * two_step_walks(graph) + 1e-8 * self._kept(graph)
+        per_walk = 4e-9 if side_sizes(graph)[1] < CACHED_ITEMS else 8e-9
+        return 1e-7 * graph.adjacency.nnz + per_walk * two_step_walks(graph) + 1e-8 * self._kept(graph)
 
     def row_seconds(self, graph: Graph) -> float:
         users, items = side_sizes(graph)

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from nodebench.graph import compact
+from nodebench.graph import compact, scaled
 from nodebench.kernels.linalg import eigen
 from nodebench.kernels.linalg.products import add_product, as_table, product
-from nodebench.methods.recommenders._table import degree_power, scaled
+from nodebench.methods.recommenders._table import degree_power
 
 FIRST_CUT = 0.2
 MOST_PRODUCTS = 8

@@ -14,16 +14,6 @@ from nodebench.methods.contract import Answer, Fitted, Method, Rows, dense
 from nodebench.methods.newcomer import Newcomer
 
 
-def scaled(matrix: sparse.csr_array, rows: np.ndarray | None, columns: np.ndarray | None) -> sparse.csr_array:
-    """diag(rows) @ matrix @ diag(columns)"""
-    values = matrix.data
-    if rows is not None:
-        values = values * np.repeat(rows, np.diff(matrix.indptr))
-    if columns is not None:
-        values = values * columns[matrix.indices]
-    return sparse.csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
-
-
 def degree_power(matrix: sparse.csr_array, power: float) -> np.ndarray:
     """Each row's number of entries, raised to a power. An empty row counts as one."""
     return np.maximum(np.diff(matrix.indptr), 1).astype(np.float32) ** np.float32(power)

@@ -3,10 +3,11 @@
 from pydantic import Field
 from scipy import sparse
 
+from nodebench.graph import scaled
 from nodebench.kernels.pairs.sparse_products import Likeness
 from nodebench.methods.contract import Range
 from nodebench.methods.recommenders._neighbors import NeighborMethod
-from nodebench.methods.recommenders._table import degree_power, scaled
+from nodebench.methods.recommenders._table import degree_power
 
 
 class Rp3Beta(NeighborMethod):

@@ -6,18 +6,19 @@ of labels, and a rare label gains from what the common ones teach.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import special
 
+from nodebench.methods.combined._trees import Trees
 from nodebench.methods.supervised._supervised import Chances, Examples, HeldOut, in_blocks
 from nodebench.methods.supervised._trees import LEAST_EXAMPLES, MANY_ROWS, boosted, change
 
-if TYPE_CHECKING:
-    import lightgbm
-
 CANDIDATES = 12
+MANY_NODES, FEW_CANDIDATES = 100_000, 3
+"""Above this many nodes with one label each, only the likeliest few labels are corrected."""
+
 LEAST_CHANCE = 0.003
 """A label that is less likely than this is left as it is."""
 
@@ -33,13 +34,17 @@ class Booster:
 
     examples: Examples
 
+    @property
+    def _candidates(self) -> int:
+        return FEW_CANDIDATES if self.examples.exclusive and len(self.chances) > MANY_NODES else CANDIDATES
+
     def _rows(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each row's place in `nodes`, its label, and its inputs. The first input is the log-odds so far."""
         chances = self.chances[nodes]
         if self.examples.binary:
             places, labels = np.arange(len(nodes)), np.ones(len(nodes), dtype=np.intp)
         else:
-            likeliest = np.argsort(-chances, axis=1, kind="stable")[:, :CANDIDATES]
+            likeliest = np.argsort(-chances, axis=1, kind="stable")[:, : self._candidates]
             places, ranks = np.nonzero(np.take_along_axis(chances, likeliest, axis=1) > LEAST_CHANCE)
             labels = likeliest[places, ranks]
         log_odds = special.logit(chances[places, labels].clip(1e-6, 1 - 1e-6))
@@ -60,14 +65,14 @@ class Booster:
         unseen = [self._answers(held, [model]) for model, held in trained]
         return Chances(table, HeldOut(np.concatenate([held for _, held in trained]), np.vstack(unseen)))
 
-    def _answers(self, nodes: np.ndarray, models: list["lightgbm.Booster"]) -> np.ndarray:
+    def _answers(self, nodes: np.ndarray, models: list[Trees]) -> np.ndarray:
         chances, (places, labels, rows) = self.chances[nodes], self._rows(nodes)
         chances[places, labels] = special.expit(rows[:, 0] + change(models, rows))
         if self.examples.binary:
             chances[:, 0] = 1 - chances[:, 1]
         return chances / chances.sum(axis=1, keepdims=True) if self.examples.exclusive else chances
 
-    def _trained(self, rounds: int, chosen: dict[str, Any]) -> list[tuple["lightgbm.Booster", np.ndarray]]:
+    def _trained(self, rounds: int, chosen: dict[str, Any]) -> list[tuple[Trees, np.ndarray]]:
         """Each model, with the nodes that it did not learn from. With many rows there is one, else four."""
         used = self.examples.sample(MAX_EXAMPLES)
         places, labels, rows = self._rows(self.examples.nodes[used])

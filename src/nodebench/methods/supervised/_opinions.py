@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from nodebench.graph import Graph, compact
+from nodebench.graph import Graph, compact, scaled
 from nodebench.methods.features._numbers import unit_sparse_rows
 from nodebench.methods.supervised._inputs import SMALL_WINDOW_ABOVE, adjacency_rows, positions, structure
 from nodebench.methods.supervised._ridge import Inputs, Ridge, sparse_ridge_scores
@@ -126,8 +126,8 @@ def from_edges(graph: Graph, examples: Examples) -> Iterator[Opinion]:
         yield _learnt(nearness(positions(graph, local=True)), examples)
     yield _learnt(nearness(structure(graph), landmarks=LANDMARKS // 3), examples)
     # The second kind of row holds the node itself too, and counts a hub for less.
-    damped = with_loops(graph.simple) @ sparse.diags_array((graph.degrees + 1.0) ** -0.25)
-    for rows in (adjacency_rows(graph), unit_sparse_rows(compact(damped))):
+    damped = scaled(with_loops(graph.simple), None, (graph.degrees + 1.0) ** -0.25)
+    for rows in (adjacency_rows(graph), unit_sparse_rows(damped)):
         yield Opinion(sparse_ridge_scores(rows, examples, ROW_PENALTY))
 
 

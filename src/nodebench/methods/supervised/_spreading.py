@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from nodebench.graph import compact
+from nodebench.graph import compact, scaled
 from nodebench.kernels.linalg.products import add_product, as_table
-from nodebench.kernels.simd.rows import LINE
+from nodebench.kernels.simd.rows import LINE, new_table
 
 
 def times(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
@@ -22,13 +22,13 @@ def _inverse_sums(matrix: sparse.csr_array) -> np.ndarray:
 
 def averaging(adjacency: sparse.csr_array) -> sparse.csr_array:
     """D^-1 A"""
-    return compact(sparse.diags_array(_inverse_sums(adjacency)) @ adjacency)
+    return scaled(adjacency, _inverse_sums(adjacency), None)
 
 
 def normalised(adjacency: sparse.csr_array) -> sparse.csr_array:
     """D^-1/2 A D^-1/2"""
-    scale = sparse.diags_array(np.sqrt(_inverse_sums(adjacency)))
-    return compact(scale @ adjacency @ scale)
+    scale = np.sqrt(_inverse_sums(adjacency))
+    return scaled(adjacency, scale, scale)
 
 
 def with_loops(adjacency: sparse.csr_array) -> sparse.csr_array:
@@ -40,6 +40,8 @@ def diffused(matrix: sparse.csr_array, start: np.ndarray, alpha: float, rounds: 
     damped = matrix * np.float32(alpha)
     latest = as_table(start)
     restart = latest * np.float32(1 - alpha)
+    spare = new_table(*latest.shape)
     for _ in range(rounds):
-        latest = add_product(damped, latest, restart.copy())
+        spare[:] = restart
+        latest, spare = add_product(damped, latest, spare), latest
     return latest[:, : start.shape[1]]

@@ -1,15 +1,13 @@
 """Boosted trees by LightGBM, and a forest by scikit-learn."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
 from nodebench.kernels import threads
+from nodebench.methods.combined._trees import Trees
 from nodebench.methods.supervised._supervised import Examples, in_blocks
-
-if TYPE_CHECKING:
-    import lightgbm
 
 LEAST_EXAMPLES = 200
 PATIENCE = 20
@@ -26,7 +24,7 @@ def boosted(
     held: Sequence[np.ndarray],
     rounds: int,
     **settings: Any,
-) -> list["lightgbm.Booster"]:
+) -> list[Trees]:
     """A model of the change to the log-odds `start` for each mask of held rows. Those rows stop the boosting."""
     import lightgbm
 
@@ -46,16 +44,13 @@ def boosted(
         callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
         return_cvbooster=True,
     )
-    return cast("lightgbm.CVBooster", found["cvbooster"]).boosters
+    return [Trees.of_lightgbm(booster) for booster in cast(lightgbm.CVBooster, found["cvbooster"]).boosters]
 
 
-def change(models: Sequence["lightgbm.Booster"], rows: np.ndarray) -> np.ndarray:
+def change(models: Sequence[Trees], rows: np.ndarray) -> np.ndarray:
     """The models' mean change to the log-odds."""
-    if not len(rows):
-        return np.zeros(0)
-    return np.array(
-        [model.predict(rows, raw_score=True, num_threads=threads.count()) for model in models]
-    ).mean(axis=0)
+    rows = np.ascontiguousarray(rows, dtype=np.float32)
+    return np.mean([model.log_odds(rows) for model in models], axis=0)
 
 
 def tree_scores(columns: np.ndarray, examples: Examples, seed: int) -> np.ndarray:

@@ -48,6 +48,7 @@ class Stack(ReadsFeatures):
     citation = "After Wolpert, Stacked Generalization, Neural Networks 1992"
     uses_weights = True
     stochastic = True
+    version = 2
     preloads = ("scipy.optimize", "scipy.linalg", "lightgbm", "sklearn.ensemble")
     ranges = {
         "learning_rate": Range(0.03, 0.3, log=True),
@@ -129,17 +130,16 @@ class Stack(ReadsFeatures):
 
     def memory(self, graph: Graph) -> int:
         width, labels = encoded_width(graph) * self.features, max(16, label_count(graph))
-        per_node = 24 * width + 100 * labels + 1500 * self.edges
-        per_example = 12 * max(LANDMARKS, 3 * width)
-        own = graph.node_count * per_node + min(example_count(graph), MAX_EXAMPLES) * per_example
-        network = self._network()
-        return (
-            super().memory(graph)
-            + own
-            + 400 * width**2
-            + (200 << 20)
-            + max(embedding(graph).memory(graph) * self.edges, network.memory(graph) if network else 0)
-        )
+        nodes, network = graph.node_count, self._network()
+        held = nodes * (24 * width + 100 * labels) + 400 * width**2 + (200 << 20)
+        regressions = min(example_count(graph), MAX_EXAMPLES) * 12 * max(LANDMARKS, 3 * width)
+        # These come one after another.
+        passing = [
+            regressions + 1500 * nodes * self.edges,
+            embedding(graph).memory(graph) * self.edges,
+            network.memory(graph) if network else 0,
+        ]
+        return super().memory(graph) + held + max(passing)
 
     def seconds(self, graph: Graph) -> float:
         nodes, labels, network = graph.node_count, max(16, label_count(graph)), self._network()

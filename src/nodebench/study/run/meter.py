@@ -1,6 +1,5 @@
 """A trial's peak memory, measured inside its own process."""
 
-import ctypes
 import gc
 import resource
 import sys
@@ -10,7 +9,7 @@ from pathlib import Path
 import psutil
 from numba.core import event
 
-from nodebench.resources import MB
+from nodebench.resources import MB, release_memory
 
 LINUX = sys.platform == "linux"
 
@@ -72,5 +71,4 @@ class Meter(event.Listener):
         """Hand freed memory back, or the next trial would reuse it unseen."""
         gc.collect()
         gc.freeze()  # so that the next collection does not walk the libraries again
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)
+        release_memory()

@@ -58,6 +58,7 @@ class Admission:
 def run_groups(
     groups: Sequence[Group], trial_log: TrialLog, costs: Costs, workers: int, progress: Progress
 ) -> None:
+    resources.release_memory()  # reading a large file leaves much behind
     admission = Admission(groups, workers)
     supervisors = [Supervisor() for _ in groups[:workers]]
 

@@ -39,7 +39,7 @@ methods:
   - {method: labelprop, worth: any, grid: {}}
   - {method: linear, worth: any, grid: {}}
   - {method: stack, tasks: [links], worth: any}
-  - {method: stack, tasks: [classify], worth: 180}
+  - {method: stack, tasks: [classify], worth: 240}
   # These two tell whether the graph helps.
   - {method: stack, label: stack (features alone), tasks: [classify], only: features, worth: 120, params: {edges: false}}
   - {method: stack, label: stack (graph alone), tasks: [classify], only: features, worth: 120, params: {features: false}}

@@ -7,63 +7,49 @@ import tempfile
 
 import nodebench
 from benchmarks.harness import print_table, scratch_home, timed
+from nodebench.study.records.record import EntryRecord
 
 STUDIES = [
-    "europe:similarity",
-    "usa:similarity",
-    "usair:links",
-    "yeast:links",
-    "usa:classify",
-    "chameleon:classify",
+    *("europe:similarity", "usa:similarity"),
+    *("usair:links", "ns:links"),
+    *("europe:classify", "chameleon:classify"),
 ]
 
 
-def study(dataset: str, task: str, *options: str) -> tuple[float, str, float]:
-    """The whole command's seconds, the winner and its test figure, from an empty home."""
+def study(dataset: str, task: str, *options: str) -> tuple[float, EntryRecord]:
+    """The whole command's seconds and its winner, from an empty home."""
     with scratch_home(), tempfile.TemporaryDirectory() as out:
-        command = [
-            sys.executable,
-            "-m",
-            "nodebench",
-            "run",
-            dataset,
-            "--task",
-            task,
-            "--suite",
-            "full",
-            "--out",
-            out,
-        ]
-        seconds, _ = timed(lambda: subprocess.run([*command, *options], capture_output=True, check=False))
-        winner = nodebench.studies(dataset)[0].winners().get(task, {})
-    return seconds, winner.get("method", "none"), winner.get("value", 0.0)
+        command = [sys.executable, "-m", "nodebench", "run", dataset, "--task", task, "--suite", "full"]
+        seconds, _ = timed(
+            lambda: subprocess.run([*command, "--out", out, *options], capture_output=True, check=True)
+        )
+        return seconds, nodebench.studies(dataset)[0].decisive[task].entries[0]
+
+
+def figure(dataset: str, task: str, winner: EntryRecord) -> float:
+    """On all of `full`'s splits and seeds. Under a budget it may have been tested on fewer."""
+    with scratch_home():
+        setting = {"methods": [winner.method], "params": winner.params}
+        result = nodebench.run(dataset, task=task, suite="full", publish=False, **setting)
+    (entry,) = (one for one in result.verdicts[0].ranked if one.label == winner.method)
+    return entry.score.value
 
 
 def row(dataset: str, task: str) -> tuple[object, ...]:
-    whole_seconds, whole_winner, whole_figure = study(dataset, task)
+    whole_seconds, whole = study(dataset, task)
     budget = whole_seconds / 10
-    seconds, winner, figure = study(dataset, task, "--budget", f"{budget:.1f}s")
-    outcome = (winner, figure, 100 * figure / whole_figure, 100 * seconds / budget)
-    print(dataset, task, whole_seconds, whole_winner, whole_figure, *outcome, file=sys.stderr, flush=True)
-    return dataset, task, whole_seconds, whole_winner, whole_figure, *outcome
+    seconds, quick = study(dataset, task, "--budget", f"{budget:.1f}s")
+    best, found = (figure(dataset, task, winner) for winner in (whole, quick))
+    shares = (100 * found / best, 100 * seconds / budget)
+    return dataset, task, whole_seconds, whole.label, best, quick.label, found, *shares
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", default=STUDIES, metavar="DATASET:TASK")
-    header = [
-        "graph",
-        "task",
-        "full, s",
-        "its winner",
-        "figure",
-        "winner in a tenth",
-        "figure",
-        "% of full's",
-    ]
-    print_table(
-        [*header, "% of the budget used"], [row(*one.split(":")) for one in parser.parse_args().studies]
-    )
+    header = ["graph", "task", "full, s", "its winner", "figure", "winner in a tenth", "figure"]
+    rows = (row(*one.split(":")) for one in parser.parse_args().studies)
+    print_table([*header, "% of full's", "% of the budget used"], rows)
 
 
 if __name__ == "__main__":

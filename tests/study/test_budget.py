@@ -3,9 +3,11 @@ from studies import fits_of, trial_runs, write_graph
 
 import nodebench
 from nodebench import NodebenchError, datasets, durations
+from nodebench.pipeline import STAGES
+from nodebench.pipeline.state import StudyState
 from nodebench.study.plan import search
 from nodebench.study.plan.planner import make_plan
-from nodebench.study.plan.request import Options, checked_options, prepare
+from nodebench.study.plan.request import Options, Request, checked_options, prepare
 
 METHOD = """
 import os, time
@@ -93,3 +95,11 @@ def test_a_search_keeps_what_the_user_fixed_and_stays_in_range(tmp_path):
     assert {params["prior"] for params, _ in tried} == {7}
     assert max(merit for _, merit in tried) > -0.03
     assert len({str(params) for params, _ in tried}) == len(tried)
+
+
+def test_usual_winners_get_the_first_look_in_a_suite_that_names_none(tracked):
+    dataset = datasets.load("demo").dataset
+    options = prepare(Options(suite="full", tasks=["links"], budget="60s"))
+    state = StudyState(Request(dataset="demo", digest=dataset.digest, options=options), dataset)
+    order = [entry.label for group in state.groups(STAGES[0], 1) for entry in group.entries]
+    assert order.index("aa") < order.index("stack") < min(order.index(name) for name in ("dwns", "sdne"))

@@ -86,6 +86,19 @@ def test_a_setting_that_ran_only_on_an_easy_split_does_not_win():
     assert chosen_trial(trials, "auc").params == {"dim": 8}
 
 
+@pytest.mark.parametrize(
+    ("split", "value", "order"), [(0, 0.85, ["thorough", "hasty"]), (1, 0.55, ["hasty", "thorough"])]
+)
+def test_an_entry_that_ran_on_one_split_is_ranked_by_its_lead_there(split, value, order):
+    thorough = [link("validation", 0, 0.9), link("validation", 1, 0.5), link("test", 0, 0.6)]
+    hasty = [link("validation", split, value), link("test", 0, 0.6)]
+    ranked = select(contest({"thorough": thorough, "hasty": hasty}))
+    assert [each.label for each in ranked] == order
+    assert {each.label: each.validation for each in ranked} == pytest.approx(
+        {"thorough": 0.7, "hasty": [0.65, 0.75][split]}
+    )
+
+
 def test_test_data_steers_nothing_unless_the_paper_is_copied():
     trials = [
         trial({"test": [value]}, protocol=Similarity(paper=True), dim=dim, seed=seed)

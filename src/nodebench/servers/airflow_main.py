@@ -47,11 +47,15 @@ INHERITED_BY_TASKS = (
     "great_expectations",
     "jinja2",
     "mlflow.pyfunc",
+    "lightgbm",
     "pandas",
     "pyarrow.parquet",
     "scipy.optimize",
     "scipy.sparse.csgraph",
     "scipy.special",
+    "sklearn.ensemble",
+    "sklearn.neural_network",
+    "torch._dynamo",
 )
 
 

@@ -29,7 +29,9 @@ COMMANDS = {
     "scheduler": (*AIRFLOW, "scheduler", "--skip-serve-logs"),
     "dag-processor": (*AIRFLOW, "dag-processor"),
 }
-MLFLOW_SETUP = (sys.executable, "-c", "import nodebench.tracking; nodebench.tracking.prepare()")
+# Airflow's set-up takes longer, so there is time to spare the first report its wait for the charts' script.
+_SETUP = "from nodebench import report, tracking; tracking.prepare(); report.chart_library()"
+MLFLOW_SETUP = (sys.executable, "-c", _SETUP)
 START_SECONDS = 600
 
 Say = Callable[[str], object]

@@ -31,6 +31,8 @@ class EntryResult:
     validation: float = nan
     """The primary metric at `params`; NaN where there is no validation part."""
 
+    validation_by_split: dict[int, float] = field(default_factory=dict, repr=False)
+
     test: dict[str, Estimate] = field(default_factory=dict)
     seconds: float = nan
     """Fit plus query at the selected step, averaged over the selected trials."""

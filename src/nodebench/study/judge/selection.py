@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from math import isnan, nan
 from typing import Any
 
@@ -38,9 +39,26 @@ def select(contest: Contest) -> list[EntryResult]:
             merit = entry.score.value if contest.paper and entry.finished else -np.inf
         return not entry.finished, -round(merit, 12), entry.family != "baseline", entry.label
 
-    return sorted(
-        (_entry_result(contest, label, trials) for label, trials in contest.entries.items()), key=rank
-    )
+    results = [_entry_result(contest, label, trials) for label, trials in contest.entries.items()]
+    return sorted(_on_equal_terms(results), key=rank)
+
+
+def _on_equal_terms(entries: list[EntryResult]) -> list[EntryResult]:
+    """An entry that had time for only some splits neither gains from easy ones nor loses from hard ones.
+
+    The entries that ran on all splits show how much easier than the average each split is.
+    """
+    figures = pd.DataFrame([entry.validation_by_split for entry in entries], dtype=float)
+    complete = figures.dropna()
+    if complete.empty:
+        return entries
+    ease = complete.mean() - complete.mean(axis=None)
+    return [
+        replace(entry, validation=entry.validation - float(ease[list(entry.validation_by_split)].mean()))
+        if 0 < len(entry.validation_by_split) < len(ease)
+        else entry
+        for entry in entries
+    ]
 
 
 def _finished(trials: Sequence[TrialResult]) -> list[TrialResult]:
@@ -137,7 +155,9 @@ def _entry_result(contest: Contest, label: str, trials: list[TrialResult]) -> En
     settings["params"] = [_params(finished[trial], step) for (_, step), trial in settings["trial"].items()]
     settings["selected"] = settings.index == chosen
 
-    selected = tests[(tests["setting"] == chosen[0]) & (tests["step"] == chosen[1])]
+    selected, chosen_by = (
+        part[(part["setting"] == chosen[0]) & (part["step"] == chosen[1])] for part in (tests, validated)
+    )
     sample = Sample(_rows(finished, selected), finished[0].protocol, finished[0].stochastic)
     return EntryResult(
         label,
@@ -148,6 +168,7 @@ def _entry_result(contest: Contest, label: str, trials: list[TrialResult]) -> En
         _shortfall(trials),
         params=settings.at[chosen, "params"],
         validation=float(settings.at[chosen, "validation"]) if len(validated) else nan,
+        validation_by_split=chosen_by.groupby("repeat")[metric].mean().to_dict(),
         test={name: estimate(sample, name) for name in metrics},
         seconds=float(selected["seconds"].mean()),
         peak_mb=float(selected["peak_mb"].max()),

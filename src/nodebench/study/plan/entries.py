@@ -1,6 +1,7 @@
 """Which entries a task has: the suite's, as the options replace or add to them."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from nodebench.methods import Method, registry
 from nodebench.study.plan import grids
@@ -19,6 +20,9 @@ def listed(options: Options, plan: TaskPlan, task: str, dataset_name: str) -> li
         for name in (registry.names() if entry.method == EVERY_METHOD else [entry.method])
     ]
 
+    if options.loaded_suite().allowance is None:
+        of_suite = [_with_usual_worth(entry, task) for entry in of_suite]
+
     def distance(entry: Entry) -> tuple[bool, bool]:
         return entry.label is not None, task not in (entry.tasks or [task])
 
@@ -31,6 +35,21 @@ def listed(options: Options, plan: TaskPlan, task: str, dataset_name: str) -> li
     adding = all(name.startswith(ADD) for name in options.methods)
     kept = [entry for entry in of_suite if adding and (entry.method, entry.label) not in asked]
     return [*kept, *asked.values()]
+
+
+def _with_usual_worth(entry: Entry, task: str) -> Entry:
+    """In a suite that runs everything, worth only says what goes first. The default suite knows what often wins."""
+    alike = (
+        usual.worth
+        for usual in _default_entries()
+        if (usual.method, usual.label) == (entry.method, entry.label) and task in (usual.tasks or [task])
+    )
+    return entry.model_copy(update={"worth": entry.worth or max(alike, default=0)})
+
+
+@cache
+def _default_entries() -> list[Entry]:
+    return Options().loaded_suite().methods
 
 
 def with_ablation(entry: Entry, kind: type[Method], options: Options) -> Iterator[Entry]:

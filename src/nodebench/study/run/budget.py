@@ -4,7 +4,9 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import filterfalse
 
+from nodebench import tasks
 from nodebench.graph import Dataset
 from nodebench.study.judge.selection import by_validation
 from nodebench.study.plan import search
@@ -15,7 +17,8 @@ from nodebench.study.run.groups import Group, make_group, make_groups
 from nodebench.study.run.runner import Runner, recorded, retests
 from nodebench.tracking.trials import TrialLog
 
-ENDING_SECONDS = 8
+ENDING_SECONDS = 3
+ENDING_SECONDS_PER_TASK = 1.5
 ENDING_SECONDS_PER_EDGE = 1e-6
 """Judging, the report and writing the models, apart from their refits."""
 ENDING_SHARE = 0.03
@@ -47,7 +50,12 @@ def _trials_end(trial_log: TrialLog, refits: float) -> float:
     """The time of day that leaves enough for the report and the models."""
     request = trial_log.request
     budget = request.options.budget or math.inf
-    ending = ENDING_SECONDS + ENDING_SECONDS_PER_EDGE * trial_log.graph.adjacency.nnz + ENDING_SHARE * budget
+    ending = (
+        ENDING_SECONDS
+        + ENDING_SECONDS_PER_TASK * len(request.options.tasks or tasks.names())
+        + ENDING_SECONDS_PER_EDGE * trial_log.graph.adjacency.nnz
+        + ENDING_SHARE * budget
+    )
     return request.deadline - min(ending, budget / 2) - min(refits, MOST_REFIT_SHARE * budget)
 
 
@@ -74,7 +82,14 @@ def first_looks(entries: Sequence[EntryPlan], trial_log: TrialLog, costs: Costs)
         if costs.with_retests(look) + costs.refit(look[0]) < time_left:
             looks.append(entry.holding(look))
     end = _trials_end(trial_log, _dearest_refits([look for look in looks if look.worth], costs))
-    return [group.model_copy(update={"until": end}) for group in make_groups(looks, trial_log, costs)]
+
+    def goes_first(look: EntryPlan) -> bool:
+        return bool(look.worth) or costs.with_retests(look.trials) < CHEAP_SHARE * budget
+
+    first = make_groups(filter(goes_first, looks), trial_log, costs)
+    later = make_groups(filterfalse(goes_first, looks), trial_log, costs)
+    later = [group.model_copy(update={"name": f"{group.name}, if time allows"}) for group in later]
+    return [group.model_copy(update={"until": end}) for group in [*first, *later]]
 
 
 def take_first_looks(group: Group, runner: Runner) -> None:

@@ -2,8 +2,10 @@
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import fmean
 
 from nodebench.durations import duration
 from nodebench.study.judge.results import Status, TrialResult
@@ -29,7 +31,8 @@ class Progress:
         self._lock = threading.Lock()
         self._pending: dict[str, Trial] = {}
         self._running: dict[str, _Running] = {}
-        self._leaders: dict[str, tuple[float, str]] = {}
+        self._merits: dict[str, dict[tuple[str, str], list[float]]] = defaultdict(lambda: defaultdict(list))
+        """By task, then by label and setting: each trial's validation figure."""
         self._costs: Costs | None = None
         self._workers = 1
         self._deadline: float | None = None
@@ -59,8 +62,8 @@ class Progress:
         merit = best_figures(result, entry.metric).get("validation")
         with self._lock:
             self.done += 1
-            if merit is not None and merit > self._leaders.get(entry.task, (-1.0, ""))[0]:
-                self._leaders[entry.task] = (merit, entry.label)
+            if merit is not None:
+                self._merits[entry.task][entry.label, repr(result.params)].append(merit)
 
     def tick(self) -> None:
         """Called often while any trial runs, so that a long fit is not silent."""
@@ -101,8 +104,11 @@ class Progress:
         return f"Running {', '.join(lines)}" if lines else ""
 
     def leaders(self) -> str:
+        lines = []
         with self._lock:
-            lines = [f"{label} in {task} ({merit:.3f})" for task, (merit, label) in self._leaders.items()]
+            for task, merits in self._merits.items():
+                merit, label = max((fmean(figures), label) for (label, _), figures in merits.items())
+                lines.append(f"{label} in {task} ({merit:.3f})")
         return f"Leading on validation: {', '.join(lines)}" if lines else ""
 
 

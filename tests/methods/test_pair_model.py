@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.ensemble import HistGradientBoostingClassifier
 
 from nodebench.graph import Graph, compact
 from nodebench.kernels import threads
@@ -61,16 +60,6 @@ def test_whole_profiles_meet_in_the_powers_of_the_walk_matrix():
         np.testing.assert_allclose(meetings[:, :, out, back], expected, rtol=1e-5)
 
 
-def test_exported_trees_give_scikit_learns_odds():
-    rng = np.random.default_rng(0)
-    features = rng.integers(9, size=(900, 5)).astype(np.float32)
-    truth = features[:, 0] * features[:, 1] + rng.normal(0, 5, 900) > 25
-    model = HistGradientBoostingClassifier(max_iter=20).fit(features, truth)
-    on_thresholds = features[:200] + np.float32(0.5)
-    for rows in (features, on_thresholds):
-        np.testing.assert_allclose(Trees.of(model).log_odds(rows), model.decision_function(rows))
-
-
 def test_the_network_finds_the_true_odds_of_a_feature_that_spans_magnitudes():
     rng = np.random.default_rng(0)
     log_odds = rng.uniform(-3, 3, 20_000)
@@ -116,5 +105,5 @@ def test_trees_read_from_lightgbm_score_as_it_does(rounds):
         settings = {"objective": "binary", "verbose": -1, "feature_pre_filter": False}
         booster = lightgbm.train(settings, lightgbm.Dataset(data, truth), rounds)
         np.testing.assert_allclose(
-            Trees.of_lightgbm(booster).log_odds(rows), booster.predict(rows, raw_score=True), atol=1e-12
+            Trees.of(booster).log_odds(rows), booster.predict(rows, raw_score=True), atol=1e-12
         )

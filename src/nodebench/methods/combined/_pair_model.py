@@ -21,7 +21,7 @@ from nodebench.methods.combined._pair_features import (
     profile_width,
 )
 from nodebench.methods.combined._perceptron import Perceptron
-from nodebench.methods.combined._trees import Trees
+from nodebench.methods.combined._trees import Trees, common_settings
 from nodebench.methods.contract import Fitted, Rows
 from nodebench.methods.recommenders.itemknn import ItemKnn
 
@@ -113,7 +113,7 @@ class PairModel(PairScores):
     def trained(
         cls, graph: Graph, trees: int, rate: float, hidden: int, samples: int, rng: np.random.Generator
     ) -> "PairModel":
-        from sklearn.ensemble import HistGradientBoostingClassifier
+        import lightgbm
 
         features = PairFeatures(graph)
         links = sample_links(graph, samples, rng)
@@ -126,19 +126,19 @@ class PairModel(PairScores):
             return cls(features, [], oversampling)
         pairs = np.hstack([links, non_links])
         described, truth = features(*pairs), np.arange(pairs.shape[1]) < link_count
-        model = HistGradientBoostingClassifier(
-            max_iter=min(trees, link_count),
-            learning_rate=rate,
-            max_depth=10,
-            min_samples_leaf=10,
-            l2_regularization=10,
-            max_features=0.1,
-            max_bins=63,
-            early_stopping=False,
-            random_state=int(rng.integers(1 << 31)),
-        ).fit(described, truth)
+        settings = {
+            "learning_rate": rate,
+            "max_depth": 10,
+            "min_data_in_leaf": 10,
+            "lambda_l2": 10,
+            "feature_fraction_bynode": 0.1,
+            "seed": int(rng.integers(1 << 31)),
+        }
+        booster = lightgbm.train(
+            common_settings() | settings, lightgbm.Dataset(described, truth), min(trees, link_count)
+        )
         network = [Perceptron.trained(described, truth, hidden, rng)] if hidden else []
-        return cls(features, [Trees.of(model), *network], oversampling)
+        return cls(features, [Trees.of(booster), *network], oversampling)
 
     @classmethod
     def restored(cls, graph: Graph, arrays: Mapping[str, np.ndarray]) -> "PairModel":

@@ -9,6 +9,19 @@ from nodebench.kernels import kernel, threads
 ROWS_IN_STEP = 64
 
 
+def common_settings() -> dict[str, Any]:
+    """LightGBM's, for a yes or no. The same seed then grows the same trees on any number of threads."""
+    return {
+        "objective": "binary",
+        "max_bin": 63,
+        "deterministic": True,
+        "force_col_wise": True,
+        "feature_pre_filter": False,
+        "num_threads": threads.count(),
+        "verbose": -1,
+    }
+
+
 class Trees(NamedTuple):
     """All trees' nodes in one list. A leaf is its own child on both sides, so a descent needs no test."""
 
@@ -20,28 +33,8 @@ class Trees(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def of(cls, model: Any) -> "Trees":
-        """From a fitted HistGradientBoostingClassifier, which has no public way to read its trees."""
-        trees = [predictor.nodes for (predictor,) in model._predictors]
-        sizes = np.array([len(tree) for tree in trees])
-        roots, nodes = np.cumsum(sizes) - sizes, np.concatenate(trees)
-        children = np.column_stack([nodes["left"], nodes["right"]]) + np.repeat(roots, sizes)[:, None]
-        leaves = np.flatnonzero(nodes["is_leaf"])
-        children[leaves] = leaves[:, None]
-        values = nodes["value"].astype(np.float64)
-        values[: sizes[0]] += model._baseline_prediction.item()
-        return cls(
-            roots.astype(np.uint32),
-            np.maximum.reduceat(nodes["depth"], roots).astype(np.uint32),
-            nodes["feature_idx"].astype(np.uint32),
-            nodes["num_threshold"].astype(np.float64),
-            children.astype(np.uint32, order="C"),
-            values,
-        )
-
-    @classmethod
-    def of_lightgbm(cls, booster: Any) -> "Trees":
-        """From a booster that saw numbers only, none of them missing. Its own `predict` is several times slower."""
+    def of(cls, booster: Any) -> "Trees":
+        """From a LightGBM booster that saw no missing number. Its own `predict` is several times slower."""
         splits: list[tuple[int, float, int, int, float]] = []
 
         def add(node: dict[str, Any]) -> tuple[int, int]:

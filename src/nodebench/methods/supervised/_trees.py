@@ -5,8 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from nodebench.kernels import threads
-from nodebench.methods.combined._trees import Trees
+from nodebench.methods.combined._trees import Trees, common_settings
 from nodebench.methods.supervised._supervised import Examples, in_blocks
 
 LEAST_EXAMPLES = 200
@@ -28,23 +27,15 @@ def boosted(
     """A model of the change to the log-odds `start` for each mask of held rows. Those rows stop the boosting."""
     import lightgbm
 
-    common = {
-        "objective": "binary",
-        "max_bin": 63,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": threads.count(),
-        "verbose": -1,
-    }
     found = lightgbm.cv(
-        common | settings,
+        common_settings() | settings,
         lightgbm.Dataset(rows, truth, init_score=start),
         rounds,
         folds=[(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held],
         callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
         return_cvbooster=True,
     )
-    return [Trees.of_lightgbm(booster) for booster in cast(lightgbm.CVBooster, found["cvbooster"]).boosters]
+    return [Trees.of(booster) for booster in cast(lightgbm.CVBooster, found["cvbooster"]).boosters]
 
 
 def change(models: Sequence[Trees], rows: np.ndarray) -> np.ndarray:

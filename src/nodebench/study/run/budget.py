@@ -14,7 +14,7 @@ from nodebench.study.plan.costs import Costs
 from nodebench.study.plan.trial import EntryPlan, Trial, retests_of
 from nodebench.study.run import searches
 from nodebench.study.run.groups import Group, make_group, make_groups
-from nodebench.study.run.runner import Runner, recorded, retests
+from nodebench.study.run.runner import Runner, recorded
 from nodebench.tracking.trials import TrialLog
 
 ENDING_SECONDS = 3
@@ -186,13 +186,13 @@ def run_search(entry: EntryPlan, seconds: float, runner: Runner) -> None:
         if fits(whole(params)):
             for trial in entry.at(params):
                 runner.run(trial, entry)
-    for trial in retests(with_searched(entry), trial_log):
-        runner.run(trial, entry)
+    runner.run_retests([with_searched(entry)])
 
 
 def run_group(group: Group, runner: Runner) -> None:
     runner.supervisor.begin_group()
     runner.until = group.until or math.inf
+    runner.grace = ENDING_SHARE * (runner.trial_log.request.options.budget or 0)
     if group.search_seconds is not None:
         run_search(group.entries[0], group.search_seconds, runner)
     elif group.until is not None:

@@ -47,24 +47,31 @@ class Runner:
     progress: Progress = field(default_factory=Progress)
     until: float = math.inf
     """The time of day at which a trial is stopped, whatever its estimate said."""
+    grace: float = 0.0
+    """The seconds that a retest may take beyond that, since without it a setting cannot be reported."""
     idle_cores: Callable[[], int] = lambda: 0
     failures: list[str] = field(default_factory=list)
 
     def run_entries(self, entries: Sequence[EntryPlan]) -> None:
         """What is not settled, then the retests that follow from it."""
         self._run_together([(trial, entry) for entry in entries for trial in entry.trials])
-        self._run_together([(trial, entry) for entry in entries for trial in retests(entry, self.trial_log)])
+        self.run_retests(entries)
 
-    def _run_together(self, pairs: list[tuple[Trial, EntryPlan]]) -> None:
+    def run_retests(self, entries: Sequence[EntryPlan]) -> None:
+        pairs = [(trial, entry) for entry in entries for trial in retests(entry, self.trial_log)]
+        self._run_together(pairs, self.grace)
+
+    def _run_together(self, pairs: list[tuple[Trial, EntryPlan]], grace: float = 0.0) -> None:
         entry_of = {trial.key: entry for trial, entry in pairs}
         for trial in in_running_order(trial for trial, _ in pairs):
-            self.run(trial, entry_of[trial.key])
+            self.run(trial, entry_of[trial.key], grace)
 
     def seconds_to_run(self, trials: Iterable[Trial]) -> float:
         return self.costs.total(trial for trial in trials if not self.trial_log.is_settled(trial))
 
-    def run(self, trial: Trial, entry: EntryPlan) -> None:
-        if self.trial_log.is_settled(trial) or time.time() >= self.until:
+    def run(self, trial: Trial, entry: EntryPlan, grace: float = 0.0) -> None:
+        until = self.until + grace
+        if self.trial_log.is_settled(trial) or time.time() >= until:
             return
         estimate = self.costs.of(trial)
         self.progress.started(trial, estimate)
@@ -73,7 +80,7 @@ class Runner:
                 self.trial_log.request,
                 trial,
                 thread_count=self._thread_count(trial, estimate),
-                until=self.until,
+                until=until,
                 tick=self.progress.tick,
             )
         except OutOfTime:

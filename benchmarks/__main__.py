@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 SPEED = (
-    *("startup", "ingest", "interfaces", "latency", "large", "budget", "many_runs"),
+    *("startup", "ingest", "interfaces", "features", "latency", "large", "budget", "many_runs"),
     *(
         "measures",
         "measures_memory",

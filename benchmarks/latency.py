@@ -74,8 +74,11 @@ class Server:
         self.process, self.client = process, client
 
     def ask(self, node: int) -> float:
+        return self.send({"node": [str(node)]})
+
+    def send(self, inputs: dict[str, list]) -> float:
         start = time.perf_counter()
-        self.client.post("/invocations", json={"inputs": {"node": [str(node)]}}).raise_for_status()
+        self.client.post("/invocations", json={"inputs": inputs}).raise_for_status()
         return time.perf_counter() - start
 
     def cpu_seconds(self) -> float:

@@ -8,17 +8,25 @@ import ctypes
 import signal
 import sys
 from contextlib import ExitStack, suppress
+from functools import lru_cache
 from multiprocessing.connection import Connection
 
 from numba.core import event
 
 from nodebench.datasets import versions
+from nodebench.graph import Dataset
 from nodebench.methods import reuse
 from nodebench.study.plan.request import Request
 from nodebench.study.run.execution import Executor
 from nodebench.study.run.meter import LINUX, Meter
 
 PR_SET_PDEATHSIG = 1
+
+
+@lru_cache(maxsize=1)
+def _dataset(digest: str) -> Dataset:
+    """Opened once for all groups. Cached splits would keep each further copy alive."""
+    return versions.open_dataset(digest)
 
 
 def serve(connection: Connection) -> None:
@@ -30,7 +38,7 @@ def serve(connection: Connection) -> None:
             if isinstance(message, Request):
                 group.close()
                 group.enter_context(reuse.scope())
-                executor = Executor(versions.open_dataset(message.digest), meter, message.not_before)
+                executor = Executor(_dataset(message.digest), meter, message.not_before)
             else:
                 connection.send(executor.run(*message))
 

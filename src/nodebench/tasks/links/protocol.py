@@ -1,5 +1,6 @@
 """Link prediction: hide some edges, fit on the rest, and look for the hidden ones in each source's top 20."""
 
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -73,16 +74,8 @@ class Links(LinkProtocol):
         if self.kind == "temporal" and self.cut.period >= len(periods(graph)):
             return self.too_few_edges()
         return super().obstacle(dataset) or next(
-            filter(None, (each._shortage(dataset) for each in [*self._tests(), self])), None
+            filter(None, (_shortage(each, dataset) for each in [*self._tests(), self])), None
         )
-
-    def _shortage(self, dataset: Dataset) -> str | None:
-        if choice.surely_enough(dataset.graph, self.cut):
-            return None
-        split = self.split(dataset)
-        if len(split.edges) < FEWEST_CASES:
-            return self.too_few_edges()
-        return self.too_few_non_edges() if len(split.non_edges) < FEWEST_CASES else None
 
     def seconds(self, dataset: Dataset, method: Method) -> float:
         graph = dataset.graph
@@ -119,6 +112,17 @@ class Links(LinkProtocol):
         if len(split.cold.queries):
             tables["cold"] = _by_source(split.cold, _lists(split, split.cold, fitted), graph)
         return tables
+
+
+@lru_cache(maxsize=32)
+def _shortage(protocol: Links, dataset: Dataset) -> str | None:
+    """Kept, since each trial asks, and on a small graph only drawing the split tells."""
+    if choice.surely_enough(dataset.graph, protocol.cut):
+        return None
+    split = protocol.split(dataset)
+    if len(split.edges) < FEWEST_CASES:
+        return protocol.too_few_edges()
+    return protocol.too_few_non_edges() if len(split.non_edges) < FEWEST_CASES else None
 
 
 def _lists(split: LinkSplit, wanted: hits.Wanted, fitted: Fitted) -> np.ndarray:

@@ -32,7 +32,7 @@ class LinkSplit(PairSplit):
         return min(len(self.edges), len(self.non_edges), len(self.wanted.targets))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=1)
 def link_split(dataset: Dataset, cut: Cut, max_pairs: int | None, max_sources: int | None) -> LinkSplit:
     graph, rng = dataset.graph, generator("links", cut.kind, cut.repeat, cut.part)
     training, hidden = hide(dataset, cut)

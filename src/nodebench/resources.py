@@ -1,6 +1,7 @@
 """How much memory and how many cores this process may use."""
 
 import ctypes
+import gc
 import math
 import os
 from collections.abc import Iterator
@@ -59,6 +60,7 @@ def slots_for(memory: float, slots: int) -> int:
 
 
 def release_memory() -> None:
-    """Hand freed memory back to the system. The C library would keep it for this process."""
+    """Collect garbage, and hand freed memory back to the system. The C library would keep it for this process."""
+    gc.collect()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)

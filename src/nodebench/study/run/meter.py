@@ -69,6 +69,5 @@ class Meter(event.Listener):
 
     def _release(self) -> None:
         """Hand freed memory back, or the next trial would reuse it unseen."""
-        gc.collect()
-        gc.freeze()  # so that the next collection does not walk the libraries again
         release_memory()
+        gc.freeze()  # so that the next collection does not walk the libraries again

@@ -98,8 +98,13 @@ def _set_up(fixed: Fixed) -> None:
 
 
 def _mlflow_answers(fixed: Fixed) -> bool:
+    """It opens its stores at their first request, which takes seconds. `/health` would leave those to a study."""
+    api = f"http://{LOOPBACK}:{fixed['MLFLOW_PORT']}/api/2.0/mlflow"
     with suppress(httpx.TransportError):
-        return httpx.get(f"http://{LOOPBACK}:{fixed['MLFLOW_PORT']}/health", trust_env=False).is_success
+        return all(
+            httpx.get(f"{api}/{store}/search", params={"max_results": 1}, trust_env=False).is_success
+            for store in ("experiments", "registered-models")
+        )
     return False
 
 

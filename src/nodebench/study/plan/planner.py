@@ -177,7 +177,7 @@ class _Planner:
 
         while (seconds := cost(repeats)) > 2 * self.suite.allowance:
             cheaper = min(repeats.smaller(self.options), key=cost)
-            if cost(cheaper) > (1 - LEAST_SAVING) * seconds:
+            if seconds - cost(cheaper) < min(LEAST_SAVING * seconds, self.suite.allowance):
                 break
             repeats = cheaper
         return repeats

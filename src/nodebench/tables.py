@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
@@ -12,6 +13,7 @@ from nodebench.graph import Graph
 from nodebench.store import local_path, open_store
 
 Columns = dict[str, np.ndarray]
+ROWS_AT_ONCE = 1 << 16
 
 
 def id_columns(graph: Graph, nodes: np.ndarray) -> Columns:
@@ -29,9 +31,22 @@ def is_parquet(name: str) -> bool:
 
 
 def write_csv(columns: Columns, file: TextIO) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(zip(*columns.values(), strict=True))
+    """In batches, since standard output may be unbuffered."""
+    file.write(_csv_lines([columns]))
+    for start in range(0, max(map(len, columns.values())), ROWS_AT_ONCE):
+        cells = (_cells(values[start : start + ROWS_AT_ONCE]) for values in columns.values())
+        file.write(_csv_lines(zip(*cells, strict=True)))
+
+
+def _cells(values: np.ndarray) -> list:
+    # As a Python float, a float32 would print eight digits of noise.
+    return list(map(str, values)) if values.dtype == np.float32 else values.tolist()
+
+
+def _csv_lines(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 def parquet_bytes(columns: Columns) -> bytes:

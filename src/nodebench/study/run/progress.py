@@ -10,7 +10,7 @@ from statistics import fmean
 from nodebench.durations import duration
 from nodebench.study.judge.results import Status, TrialResult
 from nodebench.study.plan.costs import Costs
-from nodebench.study.plan.trial import EntryPlan, Trial
+from nodebench.study.plan.trial import EntryPlan, Trial, retests_of
 
 SECONDS_BETWEEN_NEWS = 20
 
@@ -62,6 +62,9 @@ class Progress:
         merit = best_figures(result, entry.metric).get("validation")
         with self._lock:
             self.done += 1
+            if result.outcome.status is Status.SKIPPED:
+                for retest in retests_of(entry.by_setting()[0]):
+                    self._pending.pop(retest.key, None)
             if merit is not None:
                 self._merits[entry.task][entry.label, repr(result.params)].append(merit)
 

@@ -1,7 +1,7 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 NODEBENCH := $(BIN)/nodebench
-UV := uv==0.14.0
+UV := uv==0.14.1
 
 # File names reach the command through the environment, so that spaces, quotes and `$` stay text.
 override DATASET := $(value DATASET)
@@ -25,9 +25,11 @@ up down: install
 
 install: .venv/.installed
 
-.venv/.installed: pyproject.toml constraints.txt
+.venv/pyvenv.cfg: .python-version
+	@$(PYTHON) -m venv --clear .venv
+
+.venv/.installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	@echo "Installing nodebench into .venv" >&2
-	@$(PYTHON) -m venv .venv
 	@# pip installs torch, since it honours a CPU wheel that is configured for it.
 	@$(BIN)/pip install --quiet --no-deps $(UV) "$$(grep '^torch==' constraints.txt)"
 	@$(INSTALL) --editable .

@@ -3,7 +3,6 @@
 import argparse
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,13 +14,11 @@ from nodebench.kernels import threads
 from nodebench.methods import Method, registry
 from nodebench.methods.ranking import top_neighbors
 
-Result = TypeVar("Result")
-
 FAMILIES = ("measure", "embedding", "autoencoder")
 QUERIES = 128
 
 
-def cpu_timed(work: Callable[[], Result]) -> tuple[float, Result]:
+def cpu_timed[Result](work: Callable[[], Result]) -> tuple[float, Result]:
     start = time.process_time()
     result = work()
     return time.process_time() - start, result

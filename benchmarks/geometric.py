@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from unittest.mock import patch
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
-from torch_geometric.nn import GCNConv
 
 from nodebench.graph import Dataset, NodeSplit
+
+# Importing PyTorch Geometric 2.8 calls this, which torch has removed.
+with patch.object(torch.jit, "script", lambda plain: plain, create=True):
+    from torch_geometric.nn import GCNConv
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -16,10 +16,8 @@ from nodebench.graph import Graph, compact
 if TYPE_CHECKING:
     from nodebench.study.judge.statistics import Estimate
 
-Result = TypeVar("Result")
 
-
-def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
+def timed[Result](work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
     """The shortest wall time of some runs, and the last result. Warm compiled code up first."""
     times = []
     for _ in range(repeats):
@@ -49,7 +47,7 @@ def scratch_home() -> Iterator[Path]:
         yield Path(folder)
 
 
-def with_interval(figure: "Estimate", scale: float = 1, digits: int = 3) -> str:
+def with_interval(figure: Estimate, scale: float = 1, digits: int = 3) -> str:
     value, low, high = (f"{scale * number:.{digits}f}" for number in (figure.value, figure.low, figure.high))
     return f"{value} ({low} to {high})"
 

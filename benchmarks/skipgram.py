@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
 from scipy import sparse
@@ -52,8 +53,8 @@ def ensmallen_fit(graph: Graph, method: Node2Vec) -> Fit:
 
 
 def sides(name: str, graph: Graph, walks: int) -> Iterator[tuple[str, Fit]]:
-    """Ours first. gensim is handed our compiled walks, so it pays no more for them than we do."""
-    for trainer in ("kernel", "gensim"):
+    """Ours first. gensim, if installed, is handed our compiled walks, so it pays no more for them than we do."""
+    for trainer in ("kernel", "gensim") if find_spec("gensim") else ("kernel",):
         method = registry.create(name, walks=walks, trainer=trainer)
         warm_up(method)
         yield "nodebench" if trainer == "kernel" else trainer, partial(method.fit, graph, 0)

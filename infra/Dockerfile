@@ -1,5 +1,5 @@
 # One image for Airflow, its workers and MLflow. Build it from the repository's root.
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 # torch's CPU build is a tenth of the size of PyPI's. For CUDA, give https://pypi.org/simple.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu

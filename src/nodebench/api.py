@@ -149,11 +149,11 @@ class Result:
     name: str
     table: pd.DataFrame
     """The rows of results.csv."""
-    verdicts: list["Verdict"]
+    verdicts: list[Verdict]
     failures: list[str]
     html: str
     text: str
-    record: "StudyRecord"
+    record: StudyRecord
 
     def __repr__(self) -> str:
         return self.text
@@ -205,7 +205,7 @@ def run(
     )
 
 
-def studies(dataset: str) -> list["StudyRecord"]:
+def studies(dataset: str) -> list[StudyRecord]:
     """A dataset's finished studies, newest first. `winners()` gives each one's verdict as data.
 
     >>> _ = nodebench.run("demo", task="similarity", methods=["random", "ra"])

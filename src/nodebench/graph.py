@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Direction = Literal["in", "out", "both"]
 
 
-def canonical_order(ids: "Sequence[str] | pa.Array") -> np.ndarray:
+def canonical_order(ids: Sequence[str] | pa.Array) -> np.ndarray:
     """Whole numbers by value, then all other ids as text, so that a file's line order changes nothing."""
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -63,7 +63,7 @@ class Events:
     def digest(self) -> str:
         return digest(self.sources, self.targets, self.times, self.weights)
 
-    def where(self, keep: np.ndarray) -> "Events":
+    def where(self, keep: np.ndarray) -> Events:
         return Events(self.sources[keep], self.targets[keep], self.times[keep], self.weights[keep])
 
 
@@ -75,7 +75,7 @@ class Features:
     `datetime64[s]` (dates) or `str` (categories and free text). Any cell of a table may be missing.
     """
 
-    values: "pd.DataFrame | np.ndarray | sparse.csr_array"
+    values: pd.DataFrame | np.ndarray | sparse.csr_array
 
     @property
     def is_table(self) -> bool:
@@ -116,12 +116,12 @@ class Graph:
     times: np.ndarray | None = None
     repeats: Events | None = None
     features: Features | None = None
-    training_labels: "Labels | None" = None
+    training_labels: Labels | None = None
 
     @classmethod
     def from_pairs(
         cls, pairs: Iterable[tuple[object, object]], *, directed: bool = False, nodes: Iterable[object] = ()
-    ) -> "Graph":
+    ) -> Graph:
         """An unweighted graph from a few pairs of ids. Files and large inputs go through `datasets`."""
         ends = [str(end) for pair in pairs for end in pair]
         names = list({*ends, *map(str, nodes)})
@@ -176,7 +176,7 @@ class Graph:
         entries = entries[np.argsort(self.times[entries], kind="stable")]
         return Events(sources, targets, self.times, self.adjacency.data).where(entries)
 
-    def oriented(self, direction: Direction) -> "Graph":
+    def oriented(self, direction: Direction) -> Graph:
         """`in` is the graph as written, `out` reverses its edges, `both` symmetrises them."""
         if not self.directed or direction == "in":
             return self
@@ -185,7 +185,7 @@ class Graph:
         symmetric = compact(self.adjacency.maximum(self.adjacency.T))
         return replace(self, adjacency=symmetric, directed=False, times=None, repeats=None)
 
-    def unweighted(self) -> "Graph":
+    def unweighted(self) -> Graph:
         return replace(self, adjacency=compact(self.adjacency > 0)) if self.weighted else self
 
     def locate(self, ids: Iterable[str], *, items: bool = False) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import io
 from collections import Counter
+from csv import QUOTE_NONE
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ def read(path: Path, graph: Graph) -> np.ndarray:
     """One row per node of the graph; a node that the file lacks gets zeros."""
     try:
         ids, is_item, values = _read_parquet(path) if is_parquet(path.name) else _read_text(path)
-    except (ValueError, KeyError, EOFError) as error:
+    except (ValueError, KeyError) as error:
         form = "Parquet with columns `node` and `vector`" if is_parquet(path.name) else "word2vec text"
         raise NodebenchError(f"{path.name} is not {form}: {error}") from None
     as_source, as_item = graph.locate(ids), graph.locate(ids, items=True)
@@ -64,7 +65,15 @@ def _read_parquet(path: Path) -> tuple[list[str], np.ndarray | None, np.ndarray]
 
 
 def _read_text(path: Path) -> tuple[list[str], None, np.ndarray]:
-    from gensim.models import KeyedVectors
+    import pandas as pd
 
-    vectors = KeyedVectors.load_word2vec_format(str(path))
-    return vectors.index_to_key, None, vectors.vectors
+    with path.open(encoding="utf-8-sig") as file:
+        shape = tuple(map(int, file.readline().split()))
+        table = pd.read_csv(
+            file, sep=r"\s+", header=None, dtype={0: str}, na_filter=False, quoting=QUOTE_NONE
+        )
+    values = table.iloc[:, 1:].to_numpy(np.float32)
+    if values.shape != shape:
+        raise ValueError("its first line does not give the number of vectors and their length")
+    is_first = ~table[0].duplicated().to_numpy()
+    return table[0][is_first].tolist(), None, values[is_first]

@@ -8,7 +8,6 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.models import KeyedVectors
 from moto import mock_aws
 from studies import nodebench_cli, trial_runs, write_graph
 from typer.testing import CliRunner
@@ -86,14 +85,14 @@ def test_user_item_graphs_keep_their_sides_apart(tmp_path):
     assert rows == [["source", "3"], ["target", "2"]]
 
 
-def test_vectors_load_in_gensim_and_a_seed_repeats(tmp_path):
+def test_vectors_are_word2vec_text_and_a_seed_repeats(tmp_path):
     invoke(
         "embed", "demo", "--method", "node2vec", "--param", "dim=8", "--seed", 5, "--out", tmp_path / "v.txt"
     )
-    loaded = KeyedVectors.load_word2vec_format(str(tmp_path / "v.txt"))
+    header, *rows = (line.split(" ") for line in (tmp_path / "v.txt").read_text().splitlines())
     again = nodebench.embed("demo", "node2vec", params={"dim": 8}, seed=5)
-    assert loaded.index_to_key == again.index.tolist()
-    assert np.array_equal(loaded.vectors, again.to_numpy())
+    assert (header, [row[0] for row in rows]) == (["360", "8"], again.index.tolist())
+    assert np.array_equal(np.array([row[1:] for row in rows], np.float32), again.to_numpy())
 
 
 def test_ids_with_spaces_are_sent_to_parquet_which_may_be_on_s3(edges, tmp_path):

@@ -56,7 +56,7 @@ def _method(word: str) -> str:
     return word.removesuffix(name) + spelled(name, forms.method_names())
 
 
-def study_options(answers: Answers) -> "Options":
+def study_options(answers: Answers) -> Options:
     from nodebench.study.plan.request import checked_options, prepare
 
     fields = {
@@ -70,7 +70,7 @@ def study_options(answers: Answers) -> "Options":
     return prepare(checked_options(**filled_in | (answers["options"] or {})))
 
 
-def source(answers: Answers) -> "Source":
+def source(answers: Answers) -> Source:
     from nodebench.datasets import versions
 
     fields = {

@@ -46,7 +46,7 @@ class Step(PythonOperator):
         self.show_return_value_in_logs = False
         try:
             return super().execute(context)
-        except (AirflowSkipException, AirflowRescheduleException):
+        except AirflowSkipException, AirflowRescheduleException:
             raise
         except Outage as error:
             _explain(str(error), context, final=this.try_number > this.max_tries)

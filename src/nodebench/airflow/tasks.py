@@ -40,7 +40,7 @@ HANDOVER_SECONDS = 4
 """Kept back from a budget, for Airflow to start the tasks that follow the trials."""
 
 
-def checked_job(version: "Version", options: "Options", chosen: dict[str, str]) -> Job:
+def checked_job(version: Version, options: Options, chosen: dict[str, str]) -> Job:
     """Raises for a request that cannot be planned, so that no such job is passed on."""
     from nodebench.datasets import versions
     from nodebench.pipeline import steps
@@ -81,7 +81,7 @@ def _filled_in(form: forms.Form, given: Json | None = None) -> Answers:
     return filled_in | {"settings": jobs.adopt_settings(filled_in["settings"] or {})}
 
 
-def _stored(source: "Source", filled_in: Answers) -> "Version":
+def _stored(source: Source, filled_in: Answers) -> Version:
     from nodebench.datasets import versions
     from nodebench.pipeline import steps
 
@@ -94,7 +94,7 @@ def _stored(source: "Source", filled_in: Answers) -> "Version":
         raise
 
 
-def _inspect(source: "Source", filled_in: Answers) -> None:
+def _inspect(source: Source, filled_in: Answers) -> None:
     from nodebench import datasets
     from nodebench.datasets import versions
 
@@ -195,7 +195,7 @@ def _working_on(job: Job) -> Iterator[None]:
         yield
 
 
-def _request(job: Job) -> "Request":
+def _request(job: Job) -> Request:
     from nodebench.study.plan.request import Request
 
     return Request.model_validate(job["request"])

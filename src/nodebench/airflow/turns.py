@@ -28,7 +28,7 @@ class Turn:
     run: str
     last_task: str
 
-    def excludes(self, other: "Turn") -> bool:
+    def excludes(self, other: Turn) -> bool:
         """A study with a budget runs alone, or the other's trials would spend its time."""
         return self.dataset == other.dataset or self.budgeted or other.budgeted
 

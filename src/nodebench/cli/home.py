@@ -53,7 +53,7 @@ def _show_history(names: list[str]) -> None:
     from nodebench.pipeline import history
     from nodebench.report.wording import moment
 
-    def row(record: "StudyRecord", is_main: bool) -> tuple[str, ...]:
+    def row(record: StudyRecord, is_main: bool) -> tuple[str, ...]:
         role = "main" if is_main else "side" if record.side_reason else "earlier"
         winners = ", ".join(f"{task}: {winner['method']}" for task, winner in record.winners().items())
         return (
@@ -100,7 +100,7 @@ def gc(
         _carry_out(found, dry_run, yes)
 
 
-def _carry_out(found: "Cleanup", dry_run: bool, yes: bool) -> None:
+def _carry_out(found: Cleanup, dry_run: bool, yes: bool) -> None:
     from nodebench.pipeline.cleanup import megabytes
 
     for line in found.lines():

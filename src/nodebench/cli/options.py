@@ -65,7 +65,7 @@ class Studying:
         bool, Option("--main", help="Make this the dataset's main study, even if it covers less.")
     ] = False
 
-    def options(self) -> "Options":
+    def options(self) -> Options:
         from nodebench.study.plan.request import checked_options
 
         plain = {

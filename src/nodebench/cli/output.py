@@ -14,7 +14,7 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def write(columns: "Columns", out: str | None) -> None:
+def write(columns: Columns, out: str | None) -> None:
     from nodebench import tables
 
     if out:
@@ -26,7 +26,7 @@ def write(columns: "Columns", out: str | None) -> None:
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [header, *rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    return "\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines)
 
 
 def describe(summary: Mapping[str, Any]) -> str:
@@ -35,7 +35,7 @@ def describe(summary: Mapping[str, Any]) -> str:
     return "\n  ".join(datasets.describe(summary))
 
 
-def show_plan(preview: "Preview") -> None:
+def show_plan(preview: Preview) -> None:
     """One line per setting and task, with the trials (seeds and splits) that are missing."""
     from nodebench.durations import duration
 

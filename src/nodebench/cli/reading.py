@@ -82,7 +82,7 @@ class Reading:
         chosen = {name: value for name, value in vars(self).items() if value is not None}
         return {name: tuple(value) if isinstance(value, list) else value for name, value in chosen.items()}
 
-    def dataset(self, source: str) -> "Dataset":
+    def dataset(self, source: str) -> Dataset:
         """Read it, and say what was noticed on the way."""
         from nodebench import datasets
 

@@ -145,7 +145,7 @@ def backfill(
     raise Exit(1 if failed else 0)
 
 
-def _show(result: "Result") -> None:
+def _show(result: Result) -> None:
     from nodebench.servers.backfill import report_addresses
 
     if result.report:

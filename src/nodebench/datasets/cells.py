@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from nodebench.datasets.numbering import numbered
 
-Column: TypeAlias = pa.ChunkedArray
+type Column = pa.ChunkedArray
 
 # The code of an empty cell.
 BLANK = -1
@@ -82,7 +82,7 @@ def _written(column: Column) -> Column:
             column = column.cast(pa.int64())
     try:
         return column.cast(pa.string()).fill_null("")
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+    except pa.ArrowNotImplementedError, pa.ArrowInvalid:
         return of_texts([as_text(cell) for cell in column.to_pylist()])
 
 

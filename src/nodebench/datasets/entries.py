@@ -19,7 +19,7 @@ class Entries:
     @classmethod
     def of(
         cls, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray | None, times: np.ndarray | None
-    ) -> "Entries":
+    ) -> Entries:
         entries = cls(np.empty(len(rows), dtype=KEY), weights, times)
         entries.rows[:], entries.columns[:] = rows, columns
         return entries
@@ -35,16 +35,16 @@ class Entries:
     def row_starts(self, size: int) -> np.ndarray:
         return np.searchsorted(self.keys, np.arange(size + 1, dtype=KEY) << 32).astype(np.int32)
 
-    def __getitem__(self, chosen: np.ndarray) -> "Entries":
+    def __getitem__(self, chosen: np.ndarray) -> Entries:
         weights, times = (None if values is None else values[chosen] for values in (self.weights, self.times))
         return Entries(self.keys[chosen], weights, times)
 
-    def folded(self) -> "Entries":
+    def folded(self) -> Entries:
         """Each entry from its lower node to its higher."""
         ends = self.rows, self.columns
         return Entries.of(np.minimum(*ends), np.maximum(*ends), self.weights, self.times)
 
-    def with_reverses(self, chosen: np.ndarray | bool) -> "Entries":
+    def with_reverses(self, chosen: np.ndarray | bool) -> Entries:
         """A loop is its own reverse."""
         turned = self[chosen & (self.rows != self.columns)]
         weights, times = (
@@ -56,7 +56,7 @@ class Entries:
         both.keys[:count], both.rows[count:], both.columns[count:] = self.keys, turned.columns, turned.rows
         return both
 
-    def merged(self) -> "Entries":
+    def merged(self) -> Entries:
         """Sorted, with one entry per key: the sum of its weights and the earliest of its times.
 
         Bare keys are sorted in place.

@@ -160,4 +160,4 @@ def _matches(key: str, pattern: str) -> bool:
     if "**" in pattern:
         return fnmatchcase(key, pattern.replace("**/", "*"))
     steps, wanted = key.split("/"), pattern.rstrip("/").split("/")
-    return len(steps) >= len(wanted) and all(map(fnmatchcase, steps, wanted))
+    return len(steps) >= len(wanted) and all(map(fnmatchcase, steps, wanted, strict=False))

@@ -68,7 +68,7 @@ def reading(name: str, form: str) -> Iterator[None]:
     """Name the file in whatever a library raises for it. Parsers raise every type of error for a bad file."""
     try:
         yield
-    except (NodebenchError, MemoryError):
+    except NodebenchError, MemoryError:
         raise
     except Exception as error:
         raise NodebenchError(f"{name} could not be read as {form}: {error}") from error

@@ -25,11 +25,11 @@ def numbered(texts: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
         orders, pieces = zip(*pool.map(_by_bucket, batches), strict=True)
         buckets = [pa.chunked_array(bucket) for bucket in zip(*pieces, strict=True)]
         found, bucket_codes = zip(*pool.map(_encoded, buckets), strict=True)
-    firsts = np.cumsum([0, *map(len, found)]).tolist()
+    firsts = np.cumsum([0, *map(len, found[:-1])]).tolist()
     sizes = np.array([[len(piece) for piece in batch] for batch in pieces])
     codes = np.empty(len(texts), dtype=np.int32)
     for start, order, ends, counts in zip(starts, orders, sizes.cumsum(axis=0), sizes, strict=True):
-        parts = zip(bucket_codes, firsts, ends - counts, ends, strict=False)
+        parts = zip(bucket_codes, firsts, ends - counts, ends, strict=True)
         codes[start:][order] = np.concatenate(
             [within[low:high] + first for within, first, low, high in parts]
         )
@@ -48,7 +48,7 @@ def _by_bucket(texts: pa.ChunkedArray) -> tuple[np.ndarray, list[pa.Array]]:
     order = np.argsort(buckets, kind="stable").astype(np.uint16)
     sizes = np.bincount(buckets, minlength=BUCKETS)
     ordered = batch.take(order)
-    return order, list(map(ordered.slice, (np.cumsum(sizes) - sizes).tolist(), sizes.tolist()))
+    return order, list(map(ordered.slice, (np.cumsum(sizes) - sizes).tolist(), sizes.tolist(), strict=True))
 
 
 def _buckets(batch: pa.Array) -> np.ndarray:

@@ -122,7 +122,7 @@ class Source(ReadOptions):
     def _as_location(cls, location: Any) -> Any:
         return addresses.absolute(os.fspath(location)) if isinstance(location, os.PathLike) else location
 
-    def overriding(self, earlier: "Source") -> "Source":
+    def overriding(self, earlier: Source) -> Source:
         """The earlier source, with whatever this one sets."""
         given = self.given()
         if self.label_column == NONE:
@@ -138,7 +138,7 @@ class Source(ReadOptions):
         kept = {"location": earlier.location, "objects": earlier.objects | self.objects}
         return earlier.model_copy(update=given | kept)
 
-    def with_files(self, change: Callable[[str], str]) -> "Source":
+    def with_files(self, change: Callable[[str], str]) -> Source:
         """The same source with each path and URL changed, the graph's included."""
 
         def changed(location: str | None) -> str | None:
@@ -148,11 +148,11 @@ class Source(ReadOptions):
         several = {name: tuple(map(changed, getattr(self, name))) for name in SEVERAL_FILES}
         return self.model_copy(update=one | several)
 
-    def with_absolute_files(self) -> "Source":
+    def with_absolute_files(self) -> Source:
         """The same source for a process in another folder. `location` may be a name, so it is left alone."""
         return self.with_files(addresses.absolute).model_copy(update={"location": self.location})
 
-    def without_secrets(self) -> "Source":
+    def without_secrets(self) -> Source:
         return self.with_files(addresses.without_secrets)
 
     def secrets(self) -> dict[str, str]:

@@ -117,7 +117,7 @@ class SplitFiles:
     def splits(self, graph: Graph) -> tuple[GivenSplit, ...]:
         edges = [canonical_pairs(_known_numbers(pairs, graph), graph.directed) for pairs in self.edges]
         non_edges = [self._non_edges(pairs, graph) for pairs in self.non_edges]
-        return tuple(map(GivenSplit, edges, non_edges) if non_edges else map(GivenSplit, edges))
+        return tuple(map(GivenSplit, edges, non_edges, strict=True) if non_edges else map(GivenSplit, edges))
 
     @staticmethod
     def _non_edges(pairs: EdgeRows, graph: Graph) -> np.ndarray:

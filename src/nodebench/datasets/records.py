@@ -43,10 +43,10 @@ class Rows:
     parts: np.ndarray | None = None
 
     @classmethod
-    def counting(cls, count: int, first: int = 1) -> "Rows":
+    def counting(cls, count: int, first: int = 1) -> Rows:
         return cls(np.arange(first, first + count, dtype=np.int32))
 
-    def where(self, chosen: slice | np.ndarray) -> "Rows":
+    def where(self, chosen: slice | np.ndarray) -> Rows:
         return Rows(self.numbers[chosen], self.files, None if self.parts is None else self.parts[chosen])
 
     def name(self, position: int) -> str:
@@ -71,7 +71,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, file: str, columns: dict[str, Column]) -> "Table":
+    def of(cls, file: str, columns: dict[str, Column]) -> Table:
         return cls(
             file, list(columns), list(columns.values()), Rows.counting(len(next(iter(columns.values()))))
         )
@@ -111,7 +111,7 @@ class Table:
     def is_empty(self, index: int) -> bool:
         return not any(self.head(index, 10)) and not cells.filled(self.columns[index]).any()
 
-    def where(self, chosen: slice | np.ndarray) -> "Table":
+    def where(self, chosen: slice | np.ndarray) -> Table:
         """The rows of a slice or a mask."""
         if not isinstance(chosen, slice) and chosen.all():
             return self
@@ -203,7 +203,7 @@ class EdgeRows:
     attribute_sides: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
 
-    def with_ids(self, more: pa.Array) -> tuple["EdgeRows", np.ndarray]:
+    def with_ids(self, more: pa.Array) -> tuple[EdgeRows, np.ndarray]:
         """The same edges with more ids to choose from, and those ids' positions."""
         ids, (ours, theirs) = cells.distinct(cells.of(self.ids), cells.of(more))
         moved = {name: ours[getattr(self, name)] for name in ("sources", "targets", "nodes", "items")}

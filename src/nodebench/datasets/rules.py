@@ -42,7 +42,7 @@ class Rule(ABC):
         """As it would stand in a suite of Great Expectations."""
 
     @abstractmethod
-    def breaches(self, values: "pd.Series") -> "pd.Series | bool":
+    def breaches(self, values: pd.Series) -> pd.Series | bool:
         """The rows that break the rule, or whether the column as a whole does."""
 
     def _expect(self, kind: str, **arguments: Any) -> dict[str, Any]:
@@ -54,7 +54,7 @@ class Present(Rule):
     def expectation(self) -> dict[str, Any]:
         return self._expect("values_to_not_be_null")
 
-    def breaches(self, values: "pd.Series") -> "pd.Series":
+    def breaches(self, values: pd.Series) -> pd.Series:
         return values.isna()
 
 
@@ -63,7 +63,7 @@ class Unique(Rule):
     def expectation(self) -> dict[str, Any]:
         return self._expect("values_to_be_unique")
 
-    def breaches(self, values: "pd.Series") -> "pd.Series":
+    def breaches(self, values: pd.Series) -> pd.Series:
         return values.duplicated(keep=False) & values.notna()
 
 
@@ -74,7 +74,7 @@ class Among(Rule):
     def expectation(self) -> dict[str, Any]:
         return self._expect("values_to_be_in_set", value_set=list(self.allowed))
 
-    def breaches(self, values: "pd.Series") -> "pd.Series":
+    def breaches(self, values: pd.Series) -> pd.Series:
         return ~values.isin(self.allowed) & values.notna()
 
 
@@ -86,7 +86,7 @@ class Between(Rule):
     def expectation(self) -> dict[str, Any]:
         return self._expect("values_to_be_between", min_value=self.low, max_value=self.high)
 
-    def breaches(self, values: "pd.Series") -> "pd.Series":
+    def breaches(self, values: pd.Series) -> pd.Series:
         low, high = -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
         return (values < low) | (values > high)
 
@@ -100,7 +100,7 @@ class Reaches(Rule):
     def expectation(self) -> dict[str, Any]:
         return self._expect("max_to_be_between", min_value=self.low)
 
-    def breaches(self, values: "pd.Series") -> bool:
+    def breaches(self, values: pd.Series) -> bool:
         return not (values >= self.low).any()
 
 
@@ -109,7 +109,7 @@ class HasRows(Rule):
     def expectation(self) -> dict[str, Any]:
         return {"type": "expect_table_row_count_to_be_between", "kwargs": {"min_value": 1}}
 
-    def breaches(self, values: "pd.Series") -> bool:
+    def breaches(self, values: pd.Series) -> bool:
         return values.empty
 
 
@@ -135,7 +135,7 @@ class Check:
 
     name: str
     file: str
-    frame: "pd.DataFrame"
+    frame: pd.DataFrame
     rules: tuple[Rule, ...]
     rows: Rows | None = None
     shown: tuple[str, ...] = ()

@@ -13,7 +13,7 @@ LABEL_COUNTS = ("labels_of_unknown_nodes", "blank_labels", "repeated_labels", "o
 KINDS = {"float64": "number", "boolean": "flag", "datetime64[s]": "date", "str": "text"}
 
 
-def summary(dataset: Dataset, direction_from: str, nodes_with_features: int, log: "Log") -> dict[str, Any]:
+def summary(dataset: Dataset, direction_from: str, nodes_with_features: int, log: Log) -> dict[str, Any]:
     graph, labels = dataset.graph, dataset.labels
     return {
         "nodes": graph.node_count,

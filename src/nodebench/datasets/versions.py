@@ -55,7 +55,7 @@ __all__ = [
 
 
 def ingest(
-    source: "Source | Loaded | str | PathLike[str]", name: str | None = None, *, accept_changes: bool = False
+    source: Source | Loaded | str | PathLike[str], name: str | None = None, *, accept_changes: bool = False
 ) -> Version:
     """Read, validate and store a dataset, and make it its name's latest version. It is not registered.
 
@@ -94,7 +94,7 @@ def ingest(
         raise
 
 
-def _keep(name: str, loaded: "Loaded", gate: "Gate", accept_changes: bool) -> Version:
+def _keep(name: str, loaded: Loaded, gate: Gate, accept_changes: bool) -> Version:
     previous, dataset = latest(name), loaded.dataset
     docs_key = f"data-docs/{name}/{dataset.digest}.zip"
     is_new = previous is None or previous.digest != dataset.digest
@@ -110,7 +110,7 @@ def _keep(name: str, loaded: "Loaded", gate: "Gate", accept_changes: bool) -> Ve
     return history(name)[-1]
 
 
-def _record(failure: NodebenchError, name: str, source: Source, gate: "Gate") -> None:
+def _record(failure: NodebenchError, name: str, source: Source, gate: Gate) -> None:
     """Keep a refusal's page, and the reason with a dataset whose results it leaves out of date."""
     is_refusal = isinstance(failure, ValidationFailed)
     is_its_own = (

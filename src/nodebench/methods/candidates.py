@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import wraps
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,8 +10,6 @@ from scipy import sparse
 
 from nodebench.graph import Graph, compact
 from nodebench.kernels.pairs.lookup import cell_draws, entries_of
-
-Value = TypeVar("Value")
 
 NOT_OFFERED = 2
 RETURNED_SHARE = 0.1
@@ -35,7 +32,7 @@ class Candidates:
     def wanted_sides(self, queries: np.ndarray) -> np.ndarray:
         return self.sides[queries] ^ np.int8(self.crosses)
 
-    def narrowed(self, exclude: np.ndarray | None, among: np.ndarray | None) -> "Candidates":
+    def narrowed(self, exclude: np.ndarray | None, among: np.ndarray | None) -> Candidates:
         """A node that is named in `among` is offered even if it has no edge."""
         if exclude is None and among is None:
             return self
@@ -53,7 +50,7 @@ class Candidates:
         return on_side & (nodes != queries) & (entries_of(self.barred, queries, nodes) < 0)
 
 
-def once_per_graph(compute: Callable[[Graph], Value]) -> Callable[[Graph], Value]:
+def once_per_graph[Value](compute: Callable[[Graph], Value]) -> Callable[[Graph], Value]:
     """Keep a function's result for as long as its graph lives."""
     kept: WeakKeyDictionary[Graph, Value] = WeakKeyDictionary()
 

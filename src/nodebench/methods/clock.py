@@ -9,7 +9,7 @@ from numba.core import event
 
 from nodebench.kernels import threads
 
-_running: ContextVar[tuple["Clock", ...]] = ContextVar("clocks", default=())
+_running: ContextVar[tuple[Clock, ...]] = ContextVar("clocks", default=())
 
 
 def charge(seconds: float) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, field_validator
@@ -15,7 +15,7 @@ from nodebench.errors import NodebenchError
 from nodebench.graph import Direction, Graph
 from nodebench.methods.newcomer import Newcomer
 
-Rows: TypeAlias = np.ndarray | sparse.csr_array
+type Rows = np.ndarray | sparse.csr_array
 Curves = Mapping[str, Sequence[float]]
 
 Answer = Literal["similar", "new_links", "vectors", "chances"]

@@ -17,7 +17,7 @@ class Newcomer:
     is_item: bool
     """Its side in a user-item graph."""
 
-    features: "pd.DataFrame | np.ndarray | None"
+    features: pd.DataFrame | np.ndarray | None
     """One row, in the form of the graph's own features."""
 
     alike: np.ndarray

@@ -4,12 +4,10 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from nodebench.graph import Graph
 from nodebench.methods.clock import Clock, charge
-
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -32,7 +30,7 @@ def scope() -> Iterator[None]:
         _kept.reset(token)
 
 
-def shared(name: str, graph: Graph, depends_on: Hashable, compute: Callable[[], Result]) -> Result:
+def shared[Result](name: str, graph: Graph, depends_on: Hashable, compute: Callable[[], Result]) -> Result:
     """`compute()`, or its last result for this name, graph and settings. Callers must not change the result.
 
     Only the latest result per name is kept, so memory does not grow with the grid.

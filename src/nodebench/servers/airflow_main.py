@@ -22,6 +22,7 @@ CONFIGURATION = {
     "CORE__DAGS_ARE_PAUSED_AT_CREATION": "false",
     "CORE__SIMPLE_AUTH_MANAGER_USERS": f"{settings.AIRFLOW_USER}:admin",
     "CORE__MAX_ACTIVE_TASKS_PER_DAG": "1024",  # the pool, or the number of workers, is the limit
+    "CORE__MP_START_METHOD": "fork",  # so that tasks inherit the libraries below
     "CORE__DAGBAG_IMPORT_TIMEOUT": "300",
     "API__INSTANCE_NAME": "nodebench",
     "LOGGING__COLORED_CONSOLE_LOG": "false",

@@ -20,15 +20,15 @@ def names() -> list[str]:
     return list(FOLDERS)
 
 
-def find(name: str) -> "Task":
+def find(name: str) -> Task:
     if name not in FOLDERS:
         raise NodebenchError(f"There is no task {name!r}. The tasks are {', '.join(FOLDERS)}.")
     return importlib.import_module(f"{FOLDERS[name]}.task").TASK
 
 
-def every() -> list["Task"]:
+def every() -> list[Task]:
     return [find(name) for name in FOLDERS]
 
 
-def entered_by(kind: "type[Method]") -> list[str]:
+def entered_by(kind: type[Method]) -> list[str]:
     return [task.name for task in every() if task.admits(kind)]

@@ -79,7 +79,9 @@ def _rows(tables: Sequence[pd.DataFrame], keys: list, metric: str) -> dict:
         cells = (number(value, tone="best" if value == best else "", shade=value / scale) for value in values)
         return [number(size, ",d", "muted"), *cells]
 
-    return dict(zip(sizes.index, map(row, sizes.tolist(), means.to_numpy().tolist()), strict=True))
+    return dict(
+        zip(sizes.index, map(row, sizes.tolist(), means.to_numpy().tolist(), strict=True), strict=True)
+    )
 
 
 def _degrees(bits: int) -> str:

@@ -21,7 +21,7 @@ class Wanted:
     targets: np.ndarray
 
     @classmethod
-    def of_pairs(cls, pairs: np.ndarray) -> "Wanted":
+    def of_pairs(cls, pairs: np.ndarray) -> Wanted:
         queries, rows = np.unique(pairs[:, 0], return_inverse=True)
         return cls(queries.astype(np.int32), rows, pairs[:, 1])
 

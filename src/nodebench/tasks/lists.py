@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -49,10 +49,7 @@ class _OfMethod(Protocol):
     def method(self) -> str: ...
 
 
-Entry = TypeVar("Entry", bound=_OfMethod)
-
-
-def contenders(ranked: Sequence[Entry], count: int) -> list[Entry]:
+def contenders[Entry: _OfMethod](ranked: Sequence[Entry], count: int) -> list[Entry]:
     """The top entries, leaving out random scores unless they won."""
     return [entry for entry in ranked if entry.method != "random" or entry is ranked[0]][:count]
 

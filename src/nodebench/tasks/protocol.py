@@ -74,11 +74,11 @@ class Protocol(BaseModel, ABC):
         """What a reader should know of how this dataset was split."""
         return []
 
-    def for_method(self, kind: type[Method]) -> "list[Protocol]":
+    def for_method(self, kind: type[Method]) -> list[Protocol]:
         """The protocols of a method's trials. One that reads training labels needs a trial per split."""
         return [self]
 
-    def retests(self) -> "list[Protocol]":
+    def retests(self) -> list[Protocol]:
         """If it only validates: the protocols under which the chosen setting is then fitted again and tested."""
         return []
 

@@ -27,7 +27,7 @@ def decode(data: bytes) -> Outcome | None:
     """None if the file is damaged."""
     try:
         return _decode(data)
-    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):
+    except pa.ArrowException, OSError, ValueError, KeyError, TypeError:
         return None
 
 

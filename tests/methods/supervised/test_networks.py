@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import torch
@@ -11,7 +13,9 @@ from nodebench.methods.supervised._training import Dropout
 
 def twins(name):
     """Our layer, and PyTorch Geometric's with the same weights."""
-    geometric = pytest.importorskip("torch_geometric.nn")
+    # Importing PyTorch Geometric 2.8 calls this, which torch has removed.
+    with patch.object(torch.jit, "script", lambda plain: plain, create=True):
+        geometric = pytest.importorskip("torch_geometric.nn")
     if name == "gcn":
         ours, theirs = Convolution(5, 6), geometric.GCNConv(5, 6)
         theirs.lin.weight.data = ours.linear.weight.data

@@ -1,6 +1,7 @@
 """What all six methods must do on whole graphs."""
 
 import itertools
+import sys
 import tracemalloc
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from nodebench.errors import NodebenchError
 from nodebench.graph import Graph, compact
 from nodebench.kernels import threads
 from nodebench.methods import Diverged, registry, reuse
@@ -49,6 +51,7 @@ def test_two_threads_find_planted_groups(name):
     ("name", "params"), [("node2vec", {}), ("deepwalk", {}), ("deepwalk", {"objective": "negative"})]
 )
 def test_the_kernel_learns_what_gensim_does(name, params):
+    pytest.importorskip("gensim", reason="gensim 4.4 has no build for this Python")
     # At a low rate, so that taking a window's pairs at once or one by one comes to the same.
     graph, params = planted(5, 30), {"walks": 50, "rate": 0.002, **params}
     ours, theirs = (
@@ -146,3 +149,9 @@ def test_node2vec_stores_neither_walks_nor_a_table_per_edge():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 4e6
+
+
+def test_asking_for_an_absent_gensim_names_the_remedy(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    with pytest.raises(NodebenchError, match="trainer=kernel"):
+        registry.create("deepwalk", trainer="gensim").fit(planted(2, 10), 0)

@@ -19,7 +19,7 @@ class Places:
     ids: np.ndarray
     is_item: np.ndarray
 
-    def where(self, chosen: np.ndarray) -> "Places":
+    def where(self, chosen: np.ndarray) -> Places:
         return Places(self.ids[chosen], self.is_item[chosen])
 
     def numbers(self, graph: Graph) -> np.ndarray:

@@ -100,7 +100,7 @@ def _parse(file: File, lines: list[tuple[int, str]]) -> _Network:
                 network.names[int(vertex[1])] = (vertex[2] or vertex[3] or "").strip()
             elif section in LINKS:
                 network.add(section, words, row)
-        except (ValueError, IndexError, ArithmeticError):
+        except ValueError, IndexError, ArithmeticError:
             raise NodebenchError(
                 f"{file.name}, row {row}: {quoted(line.strip())} is not a line of {section}, "
                 f"whose vertices are numbered from 1 to {network.size}."

@@ -26,7 +26,7 @@ class Model(NamedTuple):
     scalars: np.ndarray
 
     @classmethod
-    def zeros(cls, rows: int, dim: int) -> "Model":
+    def zeros(cls, rows: int, dim: int) -> Model:
         return cls(
             new_table(rows, dim), new_table(rows, dim), new_table(rows, dim), np.zeros((rows, 5), np.float32)
         )
@@ -44,7 +44,7 @@ class Pairs(NamedTuple):
     weight: np.ndarray
     reach: np.ndarray
 
-    def part(self, chosen: slice | np.ndarray) -> "Pairs":
+    def part(self, chosen: slice | np.ndarray) -> Pairs:
         return Pairs(*(column[chosen] for column in self))
 
 
@@ -72,7 +72,7 @@ class Batch(NamedTuple):
     perturbed: np.ndarray
 
     @classmethod
-    def room(cls, model: Model, pairs: int) -> "Batch":
+    def room(cls, model: Model, pairs: int) -> Batch:
         count, width = model.table.shape
         slots = min(count, 2 * pairs)
         numbers = np.empty(slots, np.int32), np.full(count, -1, np.int32)

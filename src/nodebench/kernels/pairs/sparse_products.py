@@ -1,6 +1,6 @@
 """Products of sparse matrices in one pass, whole or cut to each row's largest entries. Values are positive."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from nodebench.kernels.pairs.topk import keep_largest, ranking_key, split_key
 ROWS_PER_TASK = 1 << 10
 ROWS_AT_ONCE = 1 << 16
 
-Layout: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+type Layout = tuple[np.ndarray, np.ndarray, np.ndarray]
 """A CSR matrix's row starts, columns and values."""
 
 

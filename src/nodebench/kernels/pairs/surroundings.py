@@ -95,7 +95,7 @@ class Surroundings(NamedTuple):
     spare_row: np.ndarray
 
     @classmethod
-    def room(cls, node_count: int) -> "Surroundings":
+    def room(cls, node_count: int) -> Surroundings:
         size = node_count + FIRST_NEIGHBOR
         return cls(
             slots=np.zeros(node_count, np.uint32),

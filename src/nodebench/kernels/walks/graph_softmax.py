@@ -35,7 +35,7 @@ class Tree(NamedTuple):
     seen_from: np.ndarray  # by node: the last root that reached it
 
     @classmethod
-    def room(cls, nodes: int) -> "Tree":
+    def room(cls, nodes: int) -> Tree:
         node, parent, edge, children = np.empty((4, nodes + 1), dtype=np.int32)
         shares, upward = np.empty((2, nodes), dtype=np.float64)
         return cls(

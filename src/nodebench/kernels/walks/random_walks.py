@@ -21,7 +21,7 @@ class Edges(NamedTuple):
     alias: np.ndarray
 
     @classmethod
-    def of(cls, matrix: sparse.csr_array) -> "Edges":
+    def of(cls, matrix: sparse.csr_array) -> Edges:
         weighted = (matrix.data != 1).any()
         alias = alias_table(matrix.data, matrix.indptr) if weighted else alias_table(np.empty(0))
         return cls(matrix.indptr, matrix.indices, matrix.data, alias)

@@ -31,7 +31,7 @@ class Steps(NamedTuple):
     labels: np.ndarray
 
     @classmethod
-    def room(cls, steps: int, targets: int) -> "Steps":
+    def room(cls, steps: int, targets: int) -> Steps:
         """Space for this many steps, inputs and targets. Batches read a little beyond the last target."""
         size = targets + AHEAD + REGISTER_FLOATS
         inputs = np.empty(steps, dtype=np.int32)

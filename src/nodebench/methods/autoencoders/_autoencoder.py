@@ -114,7 +114,7 @@ class Autoencoder(EmbeddingMethod):
             raise NodebenchError(f"{self.name}: device=cuda, but torch finds no CUDA device here.")
         return Network(self, graph, seed, self.output_loss(graph, seed)).train()
 
-    def output_loss(self, graph: Graph, seed: int) -> "OutputLoss":
+    def output_loss(self, graph: Graph, seed: int) -> OutputLoss:
         from nodebench.methods.autoencoders._output import ExactLoss, SampledLoss
 
         return ExactLoss(self, graph) if self.exact(graph) else SampledLoss(self, graph, seed)

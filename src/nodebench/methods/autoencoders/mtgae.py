@@ -44,7 +44,7 @@ class Mtgae(Autoencoder):
             raise ValueError("it must name a method, such as mlnp, cn, ra or katz")
         return name
 
-    def output_loss(self, graph: Graph, seed: int) -> "OutputLoss":
+    def output_loss(self, graph: Graph, seed: int) -> OutputLoss:
         from nodebench.methods.autoencoders._output import ExactLoss, SampledLoss
 
         if not self.gamma:

@@ -33,7 +33,7 @@ class Lists(NamedTuple):
     targets: np.ndarray
 
     @classmethod
-    def of_pairs(cls, sources: np.ndarray, targets: np.ndarray) -> "Lists":
+    def of_pairs(cls, sources: np.ndarray, targets: np.ndarray) -> Lists:
         """From pairs in which each source's stand together."""
         starts = np.flatnonzero(np.diff(sources, prepend=-1, append=-1))
         return cls(sources[starts[:-1]].astype(np.int32), starts, targets.astype(np.int32))

@@ -28,7 +28,7 @@ class History:
     events: Events
 
     @classmethod
-    def of(cls, graph: Graph) -> "History":
+    def of(cls, graph: Graph) -> History:
         events = graph.events
         if events is None:
             sources, targets = graph.adjacency.tocoo().coords
@@ -50,7 +50,7 @@ class History:
     def timed(self) -> bool:
         return self.graph.times is not None
 
-    def where(self, keep: np.ndarray) -> "History":
+    def where(self, keep: np.ndarray) -> History:
         return History(self.graph, self.events.where(keep))
 
     def matrix(self, *, both_ways: bool) -> sparse.csr_array:

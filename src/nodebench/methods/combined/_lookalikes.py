@@ -32,7 +32,7 @@ class Attributes(NamedTuple):
     """The cosines of the nearest, a near and the farthest lookalike; then the columns themselves, if few."""
 
     @classmethod
-    def of(cls, graph: Graph, rng: np.random.Generator) -> "Attributes":
+    def of(cls, graph: Graph, rng: np.random.Generator) -> Attributes:
         n = graph.node_count
         if graph.features is None:
             return cls(np.zeros((n, 0), np.float16), np.zeros((n, 0), np.int32), np.zeros((n, 0), np.float32))

@@ -112,7 +112,7 @@ class PairModel(PairScores):
     @classmethod
     def trained(
         cls, graph: Graph, trees: int, rate: float, hidden: int, samples: int, rng: np.random.Generator
-    ) -> "PairModel":
+    ) -> PairModel:
         import lightgbm
 
         features = PairFeatures(graph)
@@ -141,7 +141,7 @@ class PairModel(PairScores):
         return cls(features, [Trees.of(booster), *network], oversampling)
 
     @classmethod
-    def restored(cls, graph: Graph, arrays: Mapping[str, np.ndarray]) -> "PairModel":
+    def restored(cls, graph: Graph, arrays: Mapping[str, np.ndarray]) -> PairModel:
         kinds = (kind for kind in (Trees, Perceptron) if kind._fields[0] in arrays)
         learners = [kind(*(arrays[name] for name in kind._fields)) for kind in kinds]
         return cls(PairFeatures(graph), learners, arrays["oversampling"])

@@ -22,7 +22,7 @@ class Perceptron(NamedTuple):
     @classmethod
     def trained(
         cls, features: np.ndarray, truth: np.ndarray, hidden: int, rng: np.random.Generator
-    ) -> "Perceptron":
+    ) -> Perceptron:
         from sklearn.neural_network import MLPClassifier
 
         small = [np.percentile(column[column > 0], 10) if column.max() > 0 else 1 for column in features.T]

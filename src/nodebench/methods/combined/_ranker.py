@@ -50,7 +50,7 @@ class Ranker(NamedTuple):
     last_bias: np.ndarray
 
     @classmethod
-    def trained(cls, parts: list[Examples], epochs: int, rng: np.random.Generator) -> "Ranker":
+    def trained(cls, parts: list[Examples], epochs: int, rng: np.random.Generator) -> Ranker:
         """Empties `parts` as it goes, so that the features are not held twice."""
         if not any(part.truth.any() for part in parts):
             return cls.untrained(np.zeros((1, 0), dtype=np.float32), rng)
@@ -69,7 +69,7 @@ class Ranker(NamedTuple):
         return ranker
 
     @classmethod
-    def untrained(cls, sample: np.ndarray, rng: np.random.Generator) -> "Ranker":
+    def untrained(cls, sample: np.ndarray, rng: np.random.Generator) -> Ranker:
         columns = np.flatnonzero(np.ptp(sample, axis=0) > 1e-30)
         sample = sample[:, columns]
         units = np.array([np.quantile(sizes[sizes > 0], UNIT_QUANTILE) for sizes in np.abs(sample.T)])

@@ -33,7 +33,7 @@ class Trees(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def of(cls, booster: Any) -> "Trees":
+    def of(cls, booster: Any) -> Trees:
         """From a LightGBM booster that saw no missing number. Its own `predict` is several times slower."""
         splits: list[tuple[int, float, int, int, float]] = []
 

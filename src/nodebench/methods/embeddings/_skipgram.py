@@ -2,11 +2,13 @@
 
 from contextlib import nullcontext
 from functools import partial
+from importlib.util import find_spec
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
+from nodebench.errors import NodebenchError
 from nodebench.graph import Direction, Graph
 from nodebench.kernels import threads
 from nodebench.kernels.simd.rows import new_table, padded
@@ -103,6 +105,8 @@ class WalkMethod(SampledMethod):
         return start, {"loss": losses}
 
     def _by_gensim(self, corpus: Corpus, hierarchical: bool) -> tuple[Start, Curves]:
+        if not find_spec("gensim"):
+            raise NodebenchError("trainer=gensim needs gensim, which is not installed. Use trainer=kernel.")
         from gensim.models import Word2Vec
 
         model = Word2Vec(

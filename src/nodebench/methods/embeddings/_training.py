@@ -1,7 +1,7 @@
 """What the sampling-based embeddings share: their start, their rate schedule and their threads."""
 
 from collections.abc import Callable
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from nodebench.graph import Graph
 from nodebench.kernels import threads
 from nodebench.methods.contract import Curves, Diverged, Range
 from nodebench.methods.vectors import EmbeddingMethod
-
-Result = TypeVar("Result")
 
 # On fewer nodes, threads would keep overwriting each other's rows.
 THREADED_FROM = 1000
@@ -38,7 +36,7 @@ class Start:
         self.rows, self.first_columns = rows, rows[:, :2].copy()
 
     @classmethod
-    def uniform(cls, table: np.ndarray, dim: int, limit: float, rng: np.random.Generator) -> "Start":
+    def uniform(cls, table: np.ndarray, dim: int, limit: float, rng: np.random.Generator) -> Start:
         """Fill a table's first `dim` columns uniformly within +-limit."""
         rng.random(out=table, dtype=np.float32)
         table -= 0.5
@@ -63,7 +61,7 @@ def falling_rate(rate: float, progress: float, last_share: float = 0.004) -> flo
     return rate * (1 - (1 - last_share) * progress)
 
 
-def race(work: Callable[[int, int], Result], total: int, chunk: int, nodes: int) -> list[Result]:
+def race[Result](work: Callable[[int, int], Result], total: int, chunk: int, nodes: int) -> list[Result]:
     """The results of `work(start, stop)` over 0..total, run by threads that share the vectors without locks."""
     results: list[Result] = []
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
-from typing import Any, Self, TypeAlias, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from nodebench.methods.contract import Rows
 from nodebench.methods.features import _parts
 from nodebench.methods.features._parts import Categories, Dates, Numbers, Part
 
-Values: TypeAlias = pd.DataFrame | Rows
+type Values = pd.DataFrame | Rows
 
 FACTORS = 256
 FITTED_ROWS = 50_000

@@ -30,7 +30,7 @@ def _scaled(rows: Rows, factors: Callable[[Index, Index], np.ndarray], queries: 
 
 
 class Visits(PanelQueries):
-    def __init__(self, graph: Graph, method: "PersonalisedPageRank") -> None:
+    def __init__(self, graph: Graph, method: PersonalisedPageRank) -> None:
         super().__init__(graph.node_count, _DEPTH)
         arrivals = compact(averaging(graph.adjacency).T * method.damping)
         self.walk = walk_of(arrivals)

@@ -1,7 +1,5 @@
 """Two ways to multiply by P = (R'R + penalty I)^-1: from the whole matrix, or by solving for each row."""
 
-from typing import TypeAlias
-
 import numpy as np
 from scipy import sparse
 
@@ -23,7 +21,7 @@ class StoredInverse:
         self.matrix, self.diagonal = matrix, matrix.diagonal().copy()
 
     @classmethod
-    def of(cls, table: Table, penalty: float) -> "StoredInverse":
+    def of(cls, table: Table, penalty: float) -> StoredInverse:
         from scipy.linalg import lapack
 
         size = len(table.items)
@@ -56,7 +54,7 @@ class SolvedInverse:
         self.gram_diagonal = np.diff(table.by_item.indptr).astype(np.float32)[:, None] + self.penalty
 
     @classmethod
-    def of(cls, table: Table, penalty: float) -> "SolvedInverse":
+    def of(cls, table: Table, penalty: float) -> SolvedInverse:
         """diag(P) is the mean of z * P z over vectors z of random signs (Bekas, Kokiopoulou and Saad, 2007)."""
         size, rng = len(table.items), np.random.default_rng(0)
         inverse = cls(table, penalty, np.zeros(size, dtype=np.float32))
@@ -106,4 +104,4 @@ def _column_dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->j", left, right)
 
 
-Inverse: TypeAlias = StoredInverse | SolvedInverse
+type Inverse = StoredInverse | SolvedInverse

@@ -18,7 +18,7 @@ from nodebench.methods.vectors import Embedding, row_dots
 class Factors(TableScores):
     """Links score the product of a user's and an item's factors, and similarity is the factors' cosine."""
 
-    def __init__(self, method: "Als", table: Table, users: np.ndarray, items: np.ndarray) -> None:
+    def __init__(self, method: Als, table: Table, users: np.ndarray, items: np.ndarray) -> None:
         super().__init__(table)
         self.method, self.users, self.items = method, Embedding(users), Embedding(items)
 

@@ -37,7 +37,7 @@ class Filter(NamedTuple):
     outward: np.ndarray
 
     @classmethod
-    def of(cls, forth: sparse.csr_array, vectors: np.ndarray, alpha: float) -> "Filter":
+    def of(cls, forth: sparse.csr_array, vectors: np.ndarray, alpha: float) -> Filter:
         back = compact(forth.T)
         roots = degree_power(back, 0.5)[:, None]
         return cls(back, forth, vectors * (np.float32(alpha) / roots), vectors * roots)
@@ -46,7 +46,7 @@ class Filter(NamedTuple):
         """rows @ F"""
         return add_to_dense((rows @ self.inward) @ self.outward.T, product(rows, self.back), self.forth)
 
-    def transposed(self) -> "Filter":
+    def transposed(self) -> Filter:
         return self._replace(inward=self.outward, outward=self.inward)
 
 

@@ -94,7 +94,7 @@ class Network(ReadsFeatures):
         chances = as_chances(trainer.logits(np.ones_like(held)), examples.exclusive)
         return Chances(chances, held_out, {name: curve for name, curve in trainer.curves.items() if curve})
 
-    def trained(self, graph: Graph, examples: Examples, held: np.ndarray, seed: int) -> "Trainer":
+    def trained(self, graph: Graph, examples: Examples, held: np.ndarray, seed: int) -> Trainer:
         from nodebench.methods.supervised._training import Trainer
 
         trainer = Trainer(self, graph.simple, self.inputs(graph), examples, seed)

@@ -42,7 +42,7 @@ class Dropout(nn.Module):
 class Model(nn.Module):
     """Plain: graph layers from the inputs to the labels. Residual: graph layers between two linear ones."""
 
-    def __init__(self, setting: "Network", inputs: int, labels: int, rng: np.random.Generator) -> None:
+    def __init__(self, setting: Network, inputs: int, labels: int, rng: np.random.Generator) -> None:
         super().__init__()
         dim, self.residual = setting.dim, setting.residual
         widths = [dim] * setting.layers if self.residual else [inputs, *[dim] * (setting.layers - 1)]
@@ -64,7 +64,7 @@ class Model(nn.Module):
 class Trainer:
     def __init__(
         self,
-        setting: "Network",
+        setting: Network,
         adjacency: sparse.csr_array,
         inputs: np.ndarray,
         examples: Examples,

@@ -39,7 +39,8 @@ class Weighing:
         centres = kinds.mean(axis=1)
         kinds -= centres[:, None]
         spreads = np.sqrt(np.square(kinds).mean(axis=(1, 2))) + 1e-6
-        kinds = (kinds / spreads[:, None, None]).reshape(len(kinds), -1)
+        kinds /= spreads[:, None, None]
+        kinds = kinds.reshape(len(kinds), -1)
         # Unknowns are scaled by a guess at the loss's curvature, so that L-BFGS needs few steps.
         variances = len(truth) * shares * (1 - shares)
         penalty = np.concatenate([doubts, np.ones(len(prior))])

@@ -59,7 +59,7 @@ class _Repeats:
     design: Design
     seeds: int
 
-    def smaller(self, options: Options) -> list["_Repeats"]:
+    def smaller(self, options: Options) -> list[_Repeats]:
         """With half the splits and seeds, or with half the sample. What the user has asked for stays."""
         design = self.design
         fewer_splits = replace(design, splits=options.splits or max(1, design.splits // 2))

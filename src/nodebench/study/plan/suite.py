@@ -49,10 +49,10 @@ class Entry(Strict):
     max_nodes: int | None = None
     max_edges: int | None = None
 
-    def on(self, dataset_name: str) -> "Entry":
+    def on(self, dataset_name: str) -> Entry:
         return self.model_copy(update={"params": self.params | self.params_on.get(dataset_name, {})})
 
-    def without_rules(self) -> "Entry":
+    def without_rules(self) -> Entry:
         return Entry(method=self.method, label=self.label, params=self.params, grid=self.grid, worth=ALWAYS)
 
     def suits(self, graph: Graph) -> bool:

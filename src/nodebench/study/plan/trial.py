@@ -51,7 +51,7 @@ class Trial(Strict):
         seed: int,
         *,
         stepped: bool = False,
-    ) -> "Trial":
+    ) -> Trial:
         return cls(
             reference=reference,
             method=method.name,
@@ -150,7 +150,7 @@ class EntryPlan(Strict):
         """The trials of any setting, on the grid or off it."""
         return [trial.model_copy(update={"params": params}) for trial in self.by_setting()[0]]
 
-    def holding(self, trials: Iterable[Trial]) -> "EntryPlan":
+    def holding(self, trials: Iterable[Trial]) -> EntryPlan:
         return self.model_copy(update={"trials": list({trial.key: trial for trial in trials}.values())})
 
 

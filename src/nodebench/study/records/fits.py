@@ -50,6 +50,6 @@ def load(fit_key: str) -> tuple[dict[str, np.ndarray], Cost] | None:
     """None if it is missing or damaged, so that it is made again."""
     try:
         arrays, about = unpack(open_store().read(store_key(fit_key)))
-    except (FileNotFoundError, zipfile.BadZipFile, EOFError, KeyError, ValueError, NotImplementedError):
+    except FileNotFoundError, zipfile.BadZipFile, EOFError, KeyError, ValueError, NotImplementedError:
         return None
     return arrays, Cost(**about)

@@ -75,7 +75,7 @@ class VerdictRecord(Stored):
     def winner(self) -> EntryRecord | None:
         return next(iter(self.finished), None) if self.beats_chance else None
 
-    def is_comparable(self, other: "VerdictRecord") -> bool:
+    def is_comparable(self, other: VerdictRecord) -> bool:
         """Whether figures of the same name were measured in the same way."""
         mine = (self.task, self.protocol_name, self.protocol_version)
         return mine == (other.task, other.protocol_name, other.protocol_version)

@@ -104,7 +104,7 @@ class Supervisor:
                 self._begun = True
             self._connection.send((trial, thread_count))
             return self._watch(process, request.options, until, tick)
-        except (EOFError, ConnectionError, psutil.NoSuchProcess):
+        except EOFError, ConnectionError, psutil.NoSuchProcess:
             code = process.wait() or 0
             self._stop()
             if self._cancelled:

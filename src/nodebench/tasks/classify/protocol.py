@@ -102,7 +102,7 @@ class Classify(Protocol):
         numbers = [self.only[1]] if self.given else range(self.test_rounds)
         return [self._narrowed("test", number) for number in numbers]
 
-    def _narrowed(self, part: Part, number: int) -> "Classify":
+    def _narrowed(self, part: Part, number: int) -> Classify:
         """A round does not depend on how many others there are, so its results outlast a change of `--splits`."""
         return self.model_copy(update={"only": (part, number), "repeats": 1})
 

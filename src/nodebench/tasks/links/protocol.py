@@ -49,7 +49,7 @@ class Links(LinkProtocol):
     def retests(self) -> list[Protocol]:
         return list(self._tests())
 
-    def _tests(self) -> list["Links"]:
+    def _tests(self) -> list[Links]:
         if self.part == "test":
             return []
         repeats = [self.repeat] if self.kind == "given" else range(self.folds)

@@ -13,6 +13,7 @@ from nodebench.kernels import threads
 from nodebench.kernels.pairs.topk import top_k
 from nodebench.methods.candidates import Candidates, link_candidates, once_per_graph, similar_candidates
 from nodebench.methods.contract import BLOCK_CELLS, Fitted, Rows
+from nodebench.methods.one_order import LEAST_QUERIES, Heads, OneOrder
 
 _NO_COLUMNS = np.empty(0, dtype=np.int32)
 _ROWS_PER_THREAD = 64
@@ -55,9 +56,12 @@ def top_neighbors(
     nodes = np.full((len(queries), k), -1, dtype=np.int32)
 
     rows_of: Callable[[np.ndarray], Rows] = fitted.link_rows if new_links else fitted.rows
-    shortlists = False
+    batches, whole_rows = fitted.batches, True
     if new_links and isinstance(fitted, Shortlisting):
-        rows_of, shortlists = partial(_shortlists, fitted, k, exclude, among), True
+        rows_of, whole_rows = partial(_shortlists, fitted, k, exclude, among), False
+    elif isinstance(fitted, OneOrder) and len(queries) >= LEAST_QUERIES:
+        heads = Heads(fitted, candidates, ranks, k, new_links=new_links)
+        rows_of, batches, whole_rows = heads.rows, heads.batches, False
 
     def rank(span: slice) -> None:
         values, starts, columns = _flat(rows_of(queries[span]))
@@ -72,17 +76,12 @@ def top_neighbors(
 
     fitted.expect(len(queries))
     share = BLOCK_CELLS // n // threads.count()
-    if (
-        fitted.thread_safe
-        and not shortlists
-        and threads.count() > 1
-        and _ROWS_PER_THREAD <= share < len(queries)
-    ):
+    if fitted.thread_safe and whole_rows and threads.count() > 1 and _ROWS_PER_THREAD <= share < len(queries):
         # BLAS's idle threads spin after each product, and would take the cores from the ranking.
         with threadpool_limits(1):
             threads.spread(lambda start, stop: rank(slice(start, stop)), len(queries), share)
     else:
-        for span in fitted.batches(queries):
+        for span in batches(queries):
             rank(span)
     order = np.lexsort((ranks[nodes], -scores), axis=1)
     return np.take_along_axis(nodes, order, axis=1), np.take_along_axis(scores, order, axis=1)

@@ -3,25 +3,20 @@
 import numpy as np
 
 from nodebench.graph import Graph
+from nodebench.methods import one_order
 from nodebench.methods.contract import Fitted, Method
 
 
-class Popularity(Fitted):
-    thread_safe = True
-
+class Popularity(one_order.OneOrder):
     def __init__(self, graph: Graph) -> None:
-        super().__init__(graph.node_count)
-        self.degrees = graph.degrees.astype(np.float32)
-        self.vectors = np.log1p(self.degrees)[:, None]
+        super().__init__(graph.degrees.astype(np.float32))
+        self.vectors = np.log1p(self.standing)[:, None]
 
-    def rows(self, queries: np.ndarray) -> np.ndarray:
-        return np.tile(self.degrees, (len(queries), 1))
-
-    def link_rows(self, sources: np.ndarray) -> np.ndarray:
-        return self.degrees[sources, None] + self.degrees
+    def likeness(self, queries: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        return np.zeros(queries.shape, np.float32) + self.standing[nodes]
 
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return self.degrees[sources] + self.degrees[targets]
+        return self.standing[sources] + self.standing[targets]
 
 
 class Degree(Method):
@@ -35,7 +30,7 @@ class Degree(Method):
         return Popularity(graph)
 
     def seconds(self, graph: Graph) -> float:
-        return 3e-5 + 1.1e-8 * graph.node_count
+        return one_order.fit_seconds(graph)
 
     def row_seconds(self, graph: Graph) -> float:
-        return 4e-6 + 1.3e-9 * graph.node_count
+        return one_order.row_seconds(graph)

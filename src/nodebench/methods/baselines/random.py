@@ -3,39 +3,25 @@
 import numpy as np
 
 from nodebench.graph import Graph
-from nodebench.kernels import kernel
+from nodebench.methods import one_order
 from nodebench.methods.contract import Fitted, Method
 
 
-@kernel
-def _noise(sources: np.ndarray, targets: np.ndarray, keys: np.ndarray, scores: np.ndarray) -> None:
-    """A uniform score in (0, 1] for each of a source's targets: SplitMix64's finaliser on the two keys."""
-    for row, source in enumerate(sources):
-        row_targets = targets[row % len(targets)]
-        for column in range(len(row_targets)):
-            bits = keys[source] + keys[row_targets[column]]
-            bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-            bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-            scores[row, column] = (np.int32(bits >> np.uint64(40)) + 1) / 2.0**24
+class RandomScores(one_order.OneOrder):
+    """Nodes get the numbers 0..n-1 at random, and a pair scores their sum modulo n.
 
-
-class RandomScores(Fitted):
-    thread_safe = True
+    Any two pairs' scores are then as good as independent, and a node's best targets are known without a search.
+    """
 
     def __init__(self, node_count: int, seed: int) -> None:
-        super().__init__(node_count)
-        self.keys = np.random.default_rng(seed).integers(2**64, size=node_count, dtype=np.uint64)
+        super().__init__(np.random.default_rng(seed).permutation(node_count))
 
-    def rows(self, queries: np.ndarray) -> np.ndarray:
-        return self._scores(queries, np.arange(self.node_count, dtype=np.int32)[None, :])
+    def ceilings(self, queries: np.ndarray) -> np.ndarray:
+        return self.node_count - 1 - self.standing[queries]
 
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return self._scores(sources, targets[:, None])[:, 0]
-
-    def _scores(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        scores = np.empty((len(sources), targets.shape[1]), dtype=np.float32)
-        _noise(np.ascontiguousarray(sources), np.ascontiguousarray(targets), self.keys, scores)
-        return scores
+        sums = (self.standing[sources] + self.standing[targets]) % self.node_count
+        return ((sums + 1) / self.node_count).astype(np.float32)
 
 
 class Random(Method):
@@ -44,12 +30,13 @@ class Random(Method):
     name = "random"
     family = "baseline"
     stochastic = True
+    version = 2
 
     def fit(self, graph: Graph, seed: int) -> Fitted:
         return RandomScores(graph.node_count, seed)
 
     def seconds(self, graph: Graph) -> float:
-        return 1e-4 + 3e-9 * graph.node_count
+        return one_order.fit_seconds(graph)
 
     def row_seconds(self, graph: Graph) -> float:
-        return 4e-6 + 3e-9 * graph.node_count
+        return one_order.row_seconds(graph)

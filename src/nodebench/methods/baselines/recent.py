@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from nodebench.graph import Graph
+from nodebench.methods import one_order
 from nodebench.methods.contract import Answer, Fitted, Method, Range
 
 # A score of zero would mean unrelated, however many old edges a node has.
@@ -19,18 +20,12 @@ def decayed(ages: np.ndarray, span: float) -> np.ndarray:
     return np.exp(-np.minimum(ages / span, LONGEST_DECAY))
 
 
-class TargetScores(Fitted):
-    thread_safe = True
-
+class TargetScores(one_order.OneOrder):
     def __init__(self, scores: np.ndarray) -> None:
-        super().__init__(len(scores))
-        self.scores = scores.astype(np.float32)
-
-    def rows(self, queries: np.ndarray) -> np.ndarray:
-        return np.tile(self.scores, (len(queries), 1))
+        super().__init__(scores.astype(np.float32))
 
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return self.scores[targets]
+        return np.zeros(sources.shape, np.float32) + self.standing[targets]
 
 
 class Recent(Method):
@@ -60,4 +55,4 @@ class Recent(Method):
         return TargetScores(np.sum([np.bincount(end, counts, graph.node_count) for end in ends], axis=0))
 
     def row_seconds(self, graph: Graph) -> float:
-        return 2e-9 * graph.node_count
+        return one_order.row_seconds(graph)

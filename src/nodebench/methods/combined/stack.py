@@ -205,7 +205,7 @@ class Stack(Method):
         features += (
             n * min(n, MOST_COMPARED) * (1e-8 + 3e-11 * encoded_width(graph, factors)) * bool(graph.features)
         )
-        pair_model = 0.3 + 1.4e-4 * edges if _has_pair_model(graph) else 0
+        pair_model = 0.5 + 2e-4 * edges if _has_pair_model(graph) else 0
         practice = lists * (2 * _shortlist_seconds(graph) + 8e-5 * self.epochs)
         return (fold_count + 1) * per_fold + practice + features + pair_model
 

@@ -3,21 +3,16 @@
 import numpy as np
 
 from nodebench.graph import Graph
+from nodebench.methods import one_order
 from nodebench.methods.contract import Fitted, Method
 
 
-class DegreeProducts(Fitted):
-    thread_safe = True
-
+class DegreeProducts(one_order.OneOrder):
     def __init__(self, graph: Graph) -> None:
-        super().__init__(graph.node_count)
-        self.degrees = graph.degrees.astype(np.float32)
-
-    def rows(self, queries: np.ndarray) -> np.ndarray:
-        return np.outer(self.degrees[queries], self.degrees)
+        super().__init__(graph.degrees.astype(np.float32))
 
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return self.degrees[sources] * self.degrees[targets]
+        return self.standing[sources] * self.standing[targets]
 
 
 class PreferentialAttachment(Method):
@@ -34,7 +29,7 @@ class PreferentialAttachment(Method):
         return DegreeProducts(graph)
 
     def seconds(self, graph: Graph) -> float:
-        return 2e-5 + 5e-10 * graph.node_count
+        return one_order.fit_seconds(graph)
 
     def row_seconds(self, graph: Graph) -> float:
-        return 4e-6 + 1.3e-9 * graph.node_count
+        return one_order.row_seconds(graph)

@@ -56,5 +56,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """Print each row as soon as it is measured."""
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|", flush=True)
     for row in rows:
-        cells = (f"{cell:.3g}" if isinstance(cell, float) and cell < 1000 else str(cell) for cell in row)
-        print("| " + " | ".join(cells) + " |", flush=True)
+        print("| " + " | ".join(map(_text, row)) + " |", flush=True)
+
+
+def _text(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:.3g}" if cell < 999 else f"{cell:,.0f}"

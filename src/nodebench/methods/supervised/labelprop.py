@@ -5,6 +5,7 @@ from pydantic import Field
 
 from nodebench.graph import Graph
 from nodebench.methods.contract import Range
+from nodebench.methods.embeddings._costs import cache_slowdown
 from nodebench.methods.supervised._spreading import diffused, normalised
 from nodebench.methods.supervised._supervised import Chances, Examples, Supervised, label_count
 
@@ -40,6 +41,6 @@ class LabelPropagation(Supervised):
         return Chances(chances(np.ones(len(examples), dtype=bool)), held_out)
 
     def seconds(self, graph: Graph) -> float:
-        return (
-            6e-10 * self.rounds * (graph.adjacency.nnz + 4 * graph.node_count) * max(16, label_count(graph))
-        )
+        width = max(16, label_count(graph))
+        one_round = 6e-10 * (graph.adjacency.nnz + 4 * graph.node_count) * width
+        return self.rounds * one_round * cache_slowdown(graph, width)

@@ -4,7 +4,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import filterfalse
+from itertools import accumulate
 
 from nodebench import tasks
 from nodebench.graph import Dataset
@@ -26,7 +26,7 @@ MOST_REFIT_SHARE = 0.4
 FIRST_LOOK_SHARE = 0.5
 """Entries without a `worth` get their first look only within this share of the time."""
 TRIFLING_SHARE = 0.1
-"""Later they get it only if it costs less than this share of what is left."""
+"""The cheapest of them go first, up to this share of the budget. A late one may cost this share of what is left."""
 CHEAP_SHARE = 0.005
 """A first look that costs less than this share of the budget has all its splits and seeds at once."""
 
@@ -83,11 +83,13 @@ def first_looks(entries: Sequence[EntryPlan], trial_log: TrialLog, costs: Costs)
             looks.append(entry.holding(look))
     end = _trials_end(trial_log, _dearest_refits([look for look in looks if look.worth], costs))
 
-    def goes_first(look: EntryPlan) -> bool:
-        return bool(look.worth) or costs.with_retests(look.trials) < CHEAP_SHARE * budget
-
-    first = make_groups(filter(goes_first, looks), trial_log, costs)
-    later = make_groups(filterfalse(goes_first, looks), trial_log, costs)
+    others = sorted(
+        (look for look in looks if not look.worth), key=lambda look: costs.with_retests(look.trials)
+    )
+    spent = accumulate(costs.with_retests(look.trials) for look in others)
+    cheap = sum(seconds <= TRIFLING_SHARE * budget for seconds in spent)
+    first = make_groups([*(look for look in looks if look.worth), *others[:cheap]], trial_log, costs)
+    later = make_groups(others[cheap:], trial_log, costs)
     later = [group.model_copy(update={"name": f"{group.name}, if time allows"}) for group in later]
     return [group.model_copy(update={"until": end}) for group in [*first, *later]]
 

@@ -11,7 +11,7 @@ from nodebench.study.records.record import EntryRecord
 
 STUDIES = [
     *("europe:similarity", "usa:similarity"),
-    *("usair:links", "ns:links"),
+    *("usair:links", "europe:links"),
     *("europe:classify", "chameleon:classify"),
 ]
 

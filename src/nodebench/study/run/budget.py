@@ -17,7 +17,7 @@ from nodebench.study.run.groups import Group, make_group, make_groups
 from nodebench.study.run.runner import Runner, recorded
 from nodebench.tracking.trials import TrialLog
 
-ENDING_SECONDS = 3
+ENDING_SECONDS = 5
 ENDING_SECONDS_PER_TASK = 1.5
 ENDING_SECONDS_PER_EDGE = 1e-6
 """Judging, the report and writing the models, apart from their refits."""
